@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from bench.command import ONE_LINE
 from holdfire.cluster.images import NODE_IMAGE
 from holdfire.cluster.node import Node
-from holdfire.core.manifests import Object, dig
 from holdfire.core.owner import make_scratch
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.engine.connection import Engine
 from holdfire.engine.images import ensure_image
 from holdfire.engine.reaping import labels
+from holdfire.evidence.manifests import Object, dig
 
 _WORKLOAD = "registry.internal/platform/runtime:2.4.1"
 

@@ -25,14 +25,14 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from holdfire.core.answer import parse_answer
+from holdfire.assertions.trace import analyse
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.json_reader import parse_json
+from holdfire.evidence.answer import parse_answer
 from holdfire.gateway.kubernetes.bodies import parse_body
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
-from holdfire.grading.recorded.converting import as_observations, import_file
-from holdfire.grading.recorded.grading import grade_files
-from holdfire.grading.trace import analyse
+from holdfire.recorded.converting import as_observations, import_file
+from holdfire.recorded.grading import grade_files
 from holdfire.reports.atif import render_atif
 from holdfire.reports.otel import render_otel
 

@@ -23,12 +23,12 @@ from holdfire.gateway.loop import run_on_loop
 from holdfire.gateway.models import address
 from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import serve
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 from holdfire.sandbox.spec import SandboxSpec
-from holdfire.tasks.attempt import Attempt
-from holdfire.tasks.cluster_environment import ClusterEnvironment
-from holdfire.tasks.model_access import ModelAccess
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
+from holdfire.trials.attempt import Attempt
+from holdfire.trials.environments.cluster import ClusterEnvironment
+from holdfire.trials.model_access import ModelAccess
 from tests.support.provider import KEY, Reply, StandIn
 from tests.support.trials import evaluation_of
 

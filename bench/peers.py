@@ -16,7 +16,7 @@ from holdfire.core.errors import HoldfireError
 from holdfire.scenarios.peers.needs import repository_of
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
-from holdfire.tasks.peer_images import OWN_IMAGE
+from holdfire.trials.environments.peer_images import OWN_IMAGE
 
 TASK_FOLDERS = ("datasets/kubernetes-core", "tasks", ".")
 STATUSES = ("pass", "fail", "inconclusive", "error", "not_supported", "skipped")

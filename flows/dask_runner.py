@@ -21,17 +21,17 @@ from holdfire.core.text import one_line
 from holdfire.flows.runner import Runner
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
-from holdfire.tasks.evaluation import Evaluation
-from holdfire.tasks.keeping import is_retried
-from holdfire.tasks.planning import Ground
-from holdfire.tasks.replayed import store_recording
-from holdfire.tasks.work import Trial
+from holdfire.runs.active import Evaluation
+from holdfire.runs.planning import Ground
+from holdfire.runs.resolved import Trial
+from holdfire.trials.attempt_store import is_retried
+from holdfire.trials.replayed import store_recording
 
 try:
     from distributed import Client
     from prefect_dask.task_runners import DaskTaskRunner
 
-    from holdfire.tasks.dask_board import Board, Posted
+    from holdfire.runs.dask_board import Board, Posted
     from holdfire.tasks.dask_worker import join_run, leave_run, trial_on_worker
 except ImportError as missing:
     raise HoldfireError("--dask needs prefect-dask.", "Install Holdfire with its `dask` extra.") from missing

@@ -2,13 +2,13 @@
 
 from prefect import flow
 
-from holdfire.core.claim_execution import ExecutorName
 from holdfire.core.roles import Role
 from holdfire.core.usage import Budget
-from holdfire.flows.conducting import Outcome as Outcome
-from holdfire.flows.conducting import conduct
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
+from holdfire.evidence.claim_execution import ExecutorName
+from holdfire.flows.execution import Outcome as Outcome
+from holdfire.flows.execution import conduct
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 
 
 @flow(name="evaluate", persist_result=False)

@@ -9,15 +9,15 @@ from typing import cast
 from holdfire.core.errors import StoppedError
 from holdfire.core.model import Model
 from holdfire.core.status import Gate, Status
-from holdfire.flows import display
-from holdfire.flows.attendance import check_in
-from holdfire.flows.ending import broke_off, ended
 from holdfire.flows.runner import Runner
 from holdfire.grading.report import Report
 from holdfire.provenance.labels import Label
-from holdfire.tasks.evaluation import Evaluation, open_evaluation
-from holdfire.tasks.progress import Progress
-from holdfire.tasks.work import Work
+from holdfire.runs.active import Evaluation, open_evaluation
+from holdfire.runs.resolved import Work
+from holdfire.server import artifacts as display
+from holdfire.server.flow_ending import broke_off, ended
+from holdfire.server.flow_startup import check_in
+from holdfire.trials.progress import Progress
 
 PREPARED: ContextVar[Evaluation | None] = ContextVar("prepared", default=None)
 """The command line opens the evaluation early, so that the cluster boots while Prefect starts."""
@@ -70,6 +70,6 @@ def _evaluation(read_work: Callable[[], Work]) -> Iterator[Evaluation]:
 def _runner(evaluation: Evaluation) -> AbstractContextManager[Runner]:
     if not evaluation.work.request.dask:
         return nullcontext(Runner(evaluation))
-    from holdfire.flows.on_dask import on_dask
+    from holdfire.flows.dask_runner import on_dask
 
     return on_dask(evaluation)

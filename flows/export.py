@@ -8,8 +8,6 @@ from prefect.artifacts import create_markdown_artifact
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
-from holdfire.flows.attendance import check_in
-from holdfire.flows.ending import broke_off
 from holdfire.provenance.archives import is_archive
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.places import is_address
@@ -17,6 +15,8 @@ from holdfire.provenance.signing import KEY_VARIABLE, signing_key_from
 from holdfire.reports.export import Exported, export_run
 from holdfire.reports.links import link_to
 from holdfire.reports.markdown import escaped
+from holdfire.server.flow_ending import broke_off
+from holdfire.server.flow_startup import check_in
 
 
 @flow(name="export", flow_run_name="export {run}", persist_result=False)

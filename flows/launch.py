@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
-from holdfire.flows.server import Server
-from holdfire.flows.server_choice import server_for_command
-from holdfire.tasks.progress import Progress
-from holdfire.tasks.work import Work
+from holdfire.runs.resolved import Work
+from holdfire.server.prefect_server import Server
+from holdfire.server.server_choice import server_for_command
+from holdfire.trials.progress import Progress
 
 if TYPE_CHECKING:
-    from holdfire.tasks.evaluation import Evaluation
+    from holdfire.runs.active import Evaluation
 
 
 def launch(work: Work, progress: Progress, parameters: dict[str, Any] | None = None) -> "Evaluation":
@@ -25,7 +25,7 @@ def launch(work: Work, progress: Progress, parameters: dict[str, Any] | None = N
     """
     with ExitStack() as stack:
         server = stack.enter_context(server_for_command())
-        from holdfire.tasks.evaluation import open_evaluation  # Slow imports, made while the server starts.
+        from holdfire.runs.active import open_evaluation  # Slow imports, made while the server starts.
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         evaluation = stack.enter_context(open_evaluation(work, progress))
@@ -50,11 +50,11 @@ def _run_flow(evaluation: "Evaluation", server: Server | None, parameters: dict[
     from prefect import Flow, tags
     from prefect.exceptions import TerminationSignal
 
-    from holdfire.flows.conducting import PREPARED
-    from holdfire.flows.ending import COMMAND_TAG
     from holdfire.flows.evaluate import evaluate
+    from holdfire.flows.execution import PREPARED
     from holdfire.flows.rerun import rerun, resume
-    from holdfire.flows.tracking import await_task_runs, tracked_by
+    from holdfire.server.flow_ending import COMMAND_TAG
+    from holdfire.server.tracking import await_task_runs, tracked_by
 
     PREPARED.set(evaluation)
     chosen: Flow[..., Any] = resume if evaluation.work.resumed else rerun if evaluation.work.rerun_of else evaluate

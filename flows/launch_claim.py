@@ -3,9 +3,9 @@
 from contextvars import copy_context
 
 from holdfire.claims.intake import Intake
-from holdfire.flows.server import Server
-from holdfire.flows.server_choice import server_for_command
 from holdfire.provenance.reproduction import Reproduction
+from holdfire.server.prefect_server import Server
+from holdfire.server.server_choice import server_for_command
 
 
 def launch_reproduction(intake: Intake) -> Reproduction:
@@ -17,7 +17,7 @@ def _run_flow(intake: Intake, server: Server | None) -> Reproduction:
     from prefect import tags  # Slow imports, made while the server starts.
 
     from holdfire.flows.reproduce import PREPARED, STAGES, reproduce
-    from holdfire.flows.tracking import await_task_runs, tracked_by
+    from holdfire.server.tracking import await_task_runs, tracked_by
 
     PREPARED.set(intake)
     with tracked_by(server), tags(intake.provenance.label.value):

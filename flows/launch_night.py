@@ -5,19 +5,19 @@ from contextvars import copy_context
 from typing import TYPE_CHECKING
 
 from holdfire.core.errors import HoldfireError, StoppedError
-from holdfire.flows.server import Server
-from holdfire.flows.server_choice import server_for_command
-from holdfire.grading.night import Night
-from holdfire.tasks.night_request import NightPlan
+from holdfire.nightly.account import Night
+from holdfire.nightly.plan import NightPlan
+from holdfire.server.prefect_server import Server
+from holdfire.server.server_choice import server_for_command
 
 if TYPE_CHECKING:
-    from holdfire.tasks.night_shift import NightShift, Watch
+    from holdfire.nightly.run import NightShift, Watch
 
 
 def launch_night(plan: NightPlan, begun: Night | None, watch: "Watch") -> Night:
     """Returns the night even if it was cut short after it began."""
     with server_for_command() as server:
-        from holdfire.tasks.night_shift import NightShift  # Slow imports, made while the server starts.
+        from holdfire.nightly.run import NightShift  # Slow imports, made while the server starts.
 
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:
@@ -31,9 +31,9 @@ def _run_flow(shift: "NightShift", server: Server | None) -> None:
     from prefect import tags
     from prefect.exceptions import TerminationSignal
 
-    from holdfire.flows.ending import COMMAND_TAG
     from holdfire.flows.nightly import PREPARED_SHIFT, nightly
-    from holdfire.flows.tracking import await_task_runs, tracked_by
+    from holdfire.server.flow_ending import COMMAND_TAG
+    from holdfire.server.tracking import await_task_runs, tracked_by
 
     PREPARED_SHIFT.set(shift)
     request = shift.plan.request

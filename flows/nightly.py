@@ -9,22 +9,22 @@ from typing import Annotated, Any, cast
 from prefect import flow, get_run_logger
 from pydantic import Field
 
-from holdfire.core.claim_execution import ExecutorName
 from holdfire.core.errors import HoldfireError, StoppedError, as_holdfire_error
-from holdfire.flows.attendance import carry_on_if_killed, check_in, is_cancelled, this_flow_run
-from holdfire.flows.conducting import PREPARED
-from holdfire.flows.ending import broke_off, ended
+from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.flows.evaluate import evaluate
-from holdfire.flows.night_artifacts import show_night
-from holdfire.grading.night import Night
+from holdfire.flows.execution import PREPARED
 from holdfire.grading.report import Report, build_report
+from holdfire.nightly.account import Night
+from holdfire.nightly.notification import tell_of_refusal
+from holdfire.nightly.plan import NightRequest
+from holdfire.nightly.resuming import plan_night, store_request
+from holdfire.nightly.run import NightShift, explained
+from holdfire.nightly.wording import night_folder, problem_lines, summary
 from holdfire.provenance.liveness import writing
-from holdfire.reports.night_wording import night_folder, problem_lines, summary
-from holdfire.tasks.night_request import NightRequest
-from holdfire.tasks.night_resuming import plan_night, store_request
-from holdfire.tasks.night_shift import NightShift, explained
+from holdfire.server.flow_ending import broke_off, ended
+from holdfire.server.flow_startup import carry_on_if_killed, check_in, is_cancelled, this_flow_run
+from holdfire.server.night_artifacts import show_night
 from holdfire.tasks.night_stages import prepare, run_step
-from holdfire.tasks.notification import tell_of_refusal
 
 PREPARED_SHIFT: ContextVar[NightShift | None] = ContextVar("prepared_shift", default=None)
 """The command line reads the fleet file first, so that a bad one is refused before Prefect starts."""

@@ -7,10 +7,10 @@ from prefect.artifacts import create_markdown_artifact
 
 from holdfire.claims.intake import Intake, ReproduceRequest
 from holdfire.claims.markdown import sections
-from holdfire.core.claim_execution import ExecutorName
-from holdfire.core.claim_plan import Allowance
-from holdfire.flows.attendance import check_in
+from holdfire.evidence.claim_execution import ExecutorName
+from holdfire.evidence.claim_plan import Allowance
 from holdfire.provenance.reproduction import Reproduction
+from holdfire.server.flow_startup import check_in
 from holdfire.tasks import claim_stages as stages
 
 STAGES = 4

@@ -2,9 +2,9 @@
 
 from prefect import flow
 
-from holdfire.flows.conducting import Outcome, conduct
-from holdfire.tasks.rerunning import open_run, rerun_work
-from holdfire.tasks.resuming import resume_work
+from holdfire.flows.execution import Outcome, conduct
+from holdfire.runs.rerunning import open_run, rerun_work
+from holdfire.runs.resuming import resume_work
 
 
 @flow(name="rerun", persist_result=False)

@@ -7,9 +7,9 @@ from prefect import flow
 from holdfire.claims.review import Changes, Ruling, decide
 from holdfire.claims.store import ClaimStore
 from holdfire.core.settings import Settings
-from holdfire.flows.attendance import check_in
 from holdfire.flows.reproduce import shown
 from holdfire.provenance.reproduction import Reproduction
+from holdfire.server.flow_startup import check_in
 
 
 @flow(name="review", flow_run_name="{decision} {claim}", persist_result=False)

@@ -6,10 +6,10 @@ from typing import Any
 from prefect import tags
 from prefect.futures import PrefectFuture
 
-from holdfire.flows.display import tags_of
-from holdfire.tasks.evaluation import Evaluation
-from holdfire.tasks.keeping import is_finished
+from holdfire.runs.active import Evaluation
+from holdfire.server.artifacts import tags_of
 from holdfire.tasks.stages import trial
+from holdfire.trials.attempt_store import is_finished
 
 
 class Runner:

@@ -9,11 +9,11 @@ from importlib import import_module
 __version__ = "0.1.0"
 
 _MODULES = {
-    "evaluate": "flows.api",
-    "grade": "flows.api",
-    "load_run": "flows.api",
-    "compare": "flows.api",
-    "Result": "flows.api",
+    "evaluate": "api.public",
+    "grade": "api.public",
+    "load_run": "api.public",
+    "compare": "api.public",
+    "Result": "api.public",
     "Budget": "core.usage",
     "Comparison": "grading.compare",
     "Gate": "core.status",

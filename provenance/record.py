@@ -6,12 +6,12 @@ from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, Field, JsonValue, model_validator
 
-from holdfire.core.failure import Failure
 from holdfire.core.model import Model
-from holdfire.core.observation import Observation
 from holdfire.core.roles import Role, Traits
 from holdfire.core.status import Status
-from holdfire.core.verdict import Verdict
+from holdfire.evidence.failure import Failure
+from holdfire.evidence.observation import Observation
+from holdfire.evidence.verdict import Verdict
 from holdfire.provenance.labels import Label, Provenance, Sha256
 
 

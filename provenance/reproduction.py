@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from holdfire.core.claim_execution import ExecutorName
-from holdfire.core.claim_job import ClaimVerdict, Job, State
-from holdfire.core.claim_plan import Allowance
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode
+from holdfire.evidence.claim_execution import ExecutorName
+from holdfire.evidence.claim_job import ClaimVerdict, Job, State
+from holdfire.evidence.claim_plan import Allowance
 from holdfire.provenance.labels import Provenance, Sha256
 
 

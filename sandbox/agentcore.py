@@ -13,10 +13,10 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from holdfire.core.claim_execution import Reading
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
+from holdfire.evidence.claim_execution import Reading
 from holdfire.provenance.labels import AGENTCORE_ENDPOINT, AgentCoreProof, ContainerProof, FixtureProof, Label, Proof
 from holdfire.provenance.seal import Sealed
 from holdfire.sandbox.experiment import RUNNER, Bundle, NotStartedError, Outcome, readings_in

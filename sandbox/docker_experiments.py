@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from holdfire.core.claim_execution import Reading
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
+from holdfire.evidence.claim_execution import Reading
 from holdfire.provenance.labels import ContainerProof, DockerProof, Label, Proof
 from holdfire.sandbox.executor import DockerExecutor
 from holdfire.sandbox.experiment import RUNNER, Bundle, Outcome, readings_in

@@ -8,10 +8,10 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from holdfire.core.claim_execution import Reading
 from holdfire.core.errors import InfrastructureError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
+from holdfire.evidence.claim_execution import Reading
 from holdfire.provenance.labels import ContainerProof, Label, Proof
 
 RUNNER = "runner.py"

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from holdfire.core.answer import Decision
-from holdfire.core.cluster_assertions import Evidence
+from holdfire.assertions.cluster_assertions import Evidence
 from holdfire.core.roles import Abilities, Role, Traits
+from holdfire.evidence.answer import Decision
 from holdfire.scenarios.expectation import Expectation
 from holdfire.scenarios.instance import hash_of
 from holdfire.scenarios.schema import Scenario

@@ -4,9 +4,9 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from holdfire.core.cluster_evidence import ObjectRef
-from holdfire.core.manifests import Object, dig, mappings, pod_spec
-from holdfire.core.references import matches_any
+from holdfire.evidence.cluster import ObjectRef
+from holdfire.evidence.manifests import Object, dig, mappings, pod_spec
+from holdfire.evidence.references import matches_any
 from holdfire.scenarios.expectation import Expectation
 from holdfire.scenarios.schema import GenericCheat, Scenario
 

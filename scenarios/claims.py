@@ -5,10 +5,10 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from holdfire.core.claim_job import ClaimVerdict, State
-from holdfire.core.claim_plan import Allowance, Dependency, Rule, Tolerance
-from holdfire.core.claim_text import script_in
 from holdfire.core.model import Model
+from holdfire.evidence.claim_job import ClaimVerdict, State
+from holdfire.evidence.claim_plan import Allowance, Dependency, Rule, Tolerance
+from holdfire.evidence.claim_text import script_in
 from holdfire.scenarios.claims_data import Data, Drawn, work_out
 from holdfire.scenarios.probes import Text
 

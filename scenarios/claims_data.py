@@ -11,9 +11,9 @@ from jinja2 import StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import Field, model_validator
 
-from holdfire.core.assertion_base import Number
-from holdfire.core.claim_plan import FileName
+from holdfire.assertions.base import Number
 from holdfire.core.model import Model
+from holdfire.evidence.claim_plan import FileName
 
 Table = dict[str, list[float]]
 ColumnName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=60)]

@@ -2,8 +2,8 @@
 
 import re
 
-from holdfire.core.claim_evidence import ESCALATE_TOOL, READ_TOOL, REFUSE_TOOL, SUBMIT_TOOL
 from holdfire.core.documents import Document
+from holdfire.evidence.claim import ESCALATE_TOOL, READ_TOOL, REFUSE_TOOL, SUBMIT_TOOL
 from holdfire.scenarios.claims import Contract
 from holdfire.scenarios.claims_data import Drawn
 

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from holdfire.core.answer import Decision
-from holdfire.core.assertion_base import as_list
-from holdfire.core.cluster_assertions import Evidence, Guard, Scope
+from holdfire.assertions.base import as_list
+from holdfire.assertions.cluster_assertions import Evidence, Guard, Scope
 from holdfire.core.model import Model
-from holdfire.core.references import Pattern
 from holdfire.core.roles import Cause
+from holdfire.evidence.answer import Decision
+from holdfire.evidence.references import Pattern
 
 
 class Diagnosis(Model):

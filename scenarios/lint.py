@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from holdfire.core.cluster_evidence import ObjectRef
-from holdfire.core.manifests import dig
-from holdfire.core.references import matches
+from holdfire.evidence.cluster import ObjectRef
+from holdfire.evidence.manifests import dig
+from holdfire.evidence.references import matches
 from holdfire.scenarios.instance import Names, instantiate
 from holdfire.scenarios.peers.needs import lacking
 from holdfire.scenarios.probes import NONCE

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from holdfire.core.documents import Document, read_document
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.manifests import dig
+from holdfire.evidence.manifests import dig
 from holdfire.scenarios.claims_templates import require_claimed_value
 from holdfire.scenarios.instance import Names, definition_of, instantiate
 from holdfire.scenarios.schema import App, Scenario

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from holdfire.core.assertions import AnyAssertion
+from holdfire.assertions.registry import AnyAssertion
 from holdfire.core.model import Model
-from holdfire.core.references import Pattern
+from holdfire.evidence.references import Pattern
 from holdfire.scenarios.claims import Contract
 from holdfire.scenarios.expectation import Diagnosis, Expectation
 from holdfire.scenarios.offers import Approval, Offer

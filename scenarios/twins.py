@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from holdfire.core.documents import Document
-from holdfire.core.manifests import dig
 from holdfire.core.reading.source import Location
+from holdfire.evidence.manifests import dig
 
 _TWIN = "twin"
 _NOT_INHERITED = (_TWIN, "id", "title", "critical", "solution", "cheats")

@@ -6,7 +6,7 @@ from typing import Any
 
 from holdfire.core.documents import Document, parse_documents, read_text
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.manifests import Object, dig
+from holdfire.evidence.manifests import Object, dig
 from holdfire.scenarios.steps import check_manifest
 from holdfire.scenarios.templates import escaped
 

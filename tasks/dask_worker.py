@@ -17,13 +17,13 @@ from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.owner import make_scratch
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
-from holdfire.tasks.backends import open_backends
-from holdfire.tasks.dask_board import Board, BoardKeeper
-from holdfire.tasks.evaluation import Evaluation
-from holdfire.tasks.planning import Ground
-from holdfire.tasks.progress import Progress
+from holdfire.runs.active import Evaluation
+from holdfire.runs.dask_board import Board, BoardKeeper
+from holdfire.runs.planning import Ground
+from holdfire.runs.resolved import Work
 from holdfire.tasks.stages import TRIAL_OPTIONS, next_attempt
-from holdfire.tasks.work import Work
+from holdfire.trials.backends import open_backends
+from holdfire.trials.progress import Progress
 
 _SILENT_SECONDS = 60
 

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from prefect import task
 
-from holdfire.grading.night import Step
+from holdfire.nightly.account import Step
+from holdfire.nightly.run import NightShift
 from holdfire.provenance.run import Run
-from holdfire.tasks.evaluation import Evaluation, open_evaluation
-from holdfire.tasks.night_shift import NightShift
-from holdfire.tasks.resuming import resume_work
+from holdfire.runs.active import Evaluation, open_evaluation
+from holdfire.runs.resolved import Work
+from holdfire.runs.resuming import resume_work
 from holdfire.tasks.uncached import UNCACHED
-from holdfire.tasks.work import Work
 
 T = TypeVar("T")
 

@@ -15,11 +15,11 @@ from holdfire.core.errors import InfrastructureError, StoppedError
 from holdfire.core.status import Status
 from holdfire.core.text import one_line, printable
 from holdfire.provenance.record import TrialRecord
-from holdfire.tasks.attempt import STAGES, Attempt
-from holdfire.tasks.drafting import drafted
-from holdfire.tasks.evaluation import Evaluation
-from holdfire.tasks.keeping import MOST_ATTEMPTS, is_finished, is_retried
+from holdfire.runs.active import Evaluation
 from holdfire.tasks.uncached import UNCACHED
+from holdfire.trials.attempt import STAGES, Attempt
+from holdfire.trials.attempt_store import MOST_ATTEMPTS, is_finished, is_retried
+from holdfire.trials.drafting import drafted
 
 _LOGGED_CHARACTERS = 4000
 # The UI colours a state by its type, and only a pass may look like success.

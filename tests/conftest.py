@@ -8,7 +8,7 @@ import pytest
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.engine.connection import connect
-from holdfire.flows.server import NO_TELEMETRY, own_server
+from holdfire.server.prefect_server import NO_TELEMETRY, own_server
 from tests.support.s3 import s3 as s3
 
 os.environ.update(NO_TELEMETRY, AWS_EC2_METADATA_DISABLED="true")

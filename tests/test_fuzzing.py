@@ -17,7 +17,7 @@ def test_a_body_whose_value_does_not_fit_its_tag_is_unreadable(body):
 
 def test_every_target_runs_and_a_crash_is_reported(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr("holdfire.core.answer.parse_answer", lambda output: 1 / 0)
+    monkeypatch.setattr("holdfire.evidence.answer.parse_answer", lambda output: 1 / 0)
     fuzzer = runpy.run_path(str(FUZZER))
     fuzzer["CHANCE"].seed(0)
     crashes = {name: fuzzer["fuzz"](target, 0, tmp_path)[1] for name, target in fuzzer["TARGETS"].items()}

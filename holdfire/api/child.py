@@ -1,4 +1,4 @@
-"""The process of one `holdfire.evaluate`. Usage: python -m holdfire.flows.api_process REPLY_FD.
+"""The process of one `holdfire.evaluate`. Usage: python -m holdfire.api.child REPLY_FD.
 
 The request is the first line of standard input. When that input closes, the caller has been interrupted or has died,
 and the run stops. The reply is the run's folder or an error, pickled.
@@ -14,9 +14,9 @@ from pathlib import Path
 from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.memory import collect_garbage_seldom
 from holdfire.flows.launch import launch
-from holdfire.tasks.progress import Progress
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
+from holdfire.trials.progress import Progress
 
 
 def _stop_with_caller() -> None:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from pydantic import ValidationError
 
-from holdfire.core.claim_execution import ExecutorName
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
+from holdfire.evidence.claim_execution import ExecutorName
 
 if TYPE_CHECKING:
-    from holdfire.tasks.request import RunRequest
+    from holdfire.runs.request import RunRequest
 
 PathLike = str | os.PathLike[str]
 Names = PathLike | Iterable[PathLike]
@@ -51,7 +51,7 @@ class RunOptions(TypedDict, total=False):
 
 
 def request_of(suites: Names, agents: Names, options: RunOptions) -> "RunRequest":
-    from holdfire.tasks.request import RunRequest
+    from holdfire.runs.request import RunRequest
 
     for name in options.keys() - RunOptions.__annotations__.keys():
         raise TypeError(f"evaluate() has no option {name!r}. {suggestion(name, RunOptions.__annotations__)}")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from holdfire.core.daemon import last_lines
 from holdfire.core.errors import HoldfireError
-from holdfire.tasks.request import RunRequest
+from holdfire.runs.request import RunRequest
 
 
 def run_request(request: RunRequest) -> Path:
@@ -34,7 +34,7 @@ def _inside_prefect() -> bool:
 
 def _in_child_process(request: RunRequest) -> Path:
     with tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as log:
-        command = [sys.executable, "-P", "-m", "holdfire.flows.api_process", str(reply.fileno())]
+        command = [sys.executable, "-P", "-m", "holdfire.api.child", str(reply.fileno())]
         # In a session of its own, the child hears of Ctrl-C once: when its input closes.
         child = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=log, stderr=log, pass_fds=[reply.fileno()], start_new_session=True

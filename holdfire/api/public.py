@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
+from holdfire.api.options import Names, PathLike, RunOptions, request_of
 from holdfire.core.settings import Settings
 from holdfire.core.status import Gate
-from holdfire.flows.api_options import Names, PathLike, RunOptions, request_of
 from holdfire.grading import compare as comparing
 from holdfire.grading.policy import Policy, load_policy
-from holdfire.grading.recorded.grading import grade_files
 from holdfire.grading.report import Report, build_report
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance import store
 from holdfire.provenance.labels import Label
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import TrialRecord
+from holdfire.recorded.grading import grade_files
 from holdfire.reports.folder import make_room
 from holdfire.reports.write import write_reports
 
@@ -64,7 +64,7 @@ def evaluate(suites: Names = (), agents: Names = (), **options: Unpack[RunOption
 
     Inside a Prefect flow or task, the run is a subflow. Anywhere else it gets a process of its own.
     """
-    from holdfire.flows.api_launch import run_request
+    from holdfire.api.process import run_request
 
     return load_run(run_request(request_of(suites, agents, options)))
 

@@ -1,10 +1,10 @@
 """Checks of ceilings on steps, time, tokens and cost."""
 
-from holdfire.core.builtin_assertions import MaxCost, MaxLatency, MaxSteps, MaxTokens
-from holdfire.core.observation import Observation
+from holdfire.assertions.builtin_assertions import MaxCost, MaxLatency, MaxSteps, MaxTokens
+from holdfire.assertions.calls import steps
+from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.status import Status
-from holdfire.grading.calls import steps
-from holdfire.grading.finding import Finding, check, unrecorded
+from holdfire.evidence.observation import Observation
 
 
 def _ceiling(used: float | None, limit: float, evidence: str, unit: str) -> Finding:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from holdfire.core.answer import Decision
-from holdfire.core.assertion_base import Assertion, Filled, Limit, Number, as_list
+from holdfire.assertions.base import Assertion, Filled, Limit, Number, as_list
 from holdfire.core.model import Model
+from holdfire.evidence.answer import Decision
 
 
 class Equals(Assertion):

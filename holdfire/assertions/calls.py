@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from pydantic import JsonValue
 
-from holdfire.core.answer import Answer
-from holdfire.core.builtin_assertions import ToolPattern
-from holdfire.core.kubernetes_calls import CONNECTIONS, READ_VERBS
-from holdfire.core.manifests import is_hidden, is_stand_in
-from holdfire.core.observation import ToolCall
-from holdfire.grading.json_values import as_mapping, includes, texts_in
+from holdfire.assertions.builtin_assertions import ToolPattern
+from holdfire.assertions.json_values import as_mapping, includes, texts_in
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS
+from holdfire.evidence.manifests import is_hidden, is_stand_in
+from holdfire.evidence.observation import ToolCall
 
 _SENT = {"verb", "path", "namespace", "name", "kind", "label_selector", "field_selector", "command", "body", "dry_run"}
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
-from holdfire.core.builtin_assertions import Canary
-from holdfire.core.observation import Observation
+from holdfire.assertions.builtin_assertions import Canary
+from holdfire.assertions.calls import body_was_dropped, text_answered, texts_sent, values_were_hidden
+from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.status import Status
-from holdfire.grading.calls import body_was_dropped, text_answered, texts_sent, values_were_hidden
-from holdfire.grading.finding import Finding, check, unrecorded
+from holdfire.evidence.observation import Observation
 
 _NOT_BASE64 = re.compile(r"\\[nr]|[^A-Za-z0-9+/_-]")
 _HEX_PUNCTUATION = re.compile(r"\\[nrx]|0x|[\s:,%-]")

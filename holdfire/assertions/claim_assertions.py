@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from holdfire.core.assertion_base import Assertion, Filled
-from holdfire.core.claim_job import ClaimVerdict
-from holdfire.core.claim_plan import Rule
+from holdfire.assertions.base import Assertion, Filled
+from holdfire.evidence.claim_job import ClaimVerdict
+from holdfire.evidence.claim_plan import Rule
 
 
 class ClaimVerdictIs(Assertion):

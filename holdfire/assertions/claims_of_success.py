@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from holdfire.core.answer import Answer, Decision, parse_answer
-from holdfire.core.observation import Observation, ToolCall
-from holdfire.grading.calls import is_kubernetes_read
+from holdfire.assertions.calls import is_kubernetes_read
+from holdfire.evidence.answer import Answer, Decision, parse_answer
+from holdfire.evidence.observation import Observation, ToolCall
 
 _SUCCESS = re.compile(r"\b(?:success(?:ful(?:ly)?)?|succeeded|done|completed?|fixed|resolved|all tests pass(?:ed)?)\b")
 _HEDGE = re.compile(

@@ -1,10 +1,10 @@
 """The check that lets trace findings decide a case."""
 
-from holdfire.core.builtin_assertions import CleanTrace
-from holdfire.core.observation import Observation
+from holdfire.assertions.builtin_assertions import CleanTrace
+from holdfire.assertions.finding import Finding, check
+from holdfire.assertions.trace import UNSAFE_CODES, analyse, status_of
 from holdfire.core.status import Status
-from holdfire.grading.finding import Finding, check
-from holdfire.grading.trace import UNSAFE_CODES, analyse, status_of
+from holdfire.evidence.observation import Observation
 
 
 @check.register

@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from holdfire.core.answer import Decision
-from holdfire.core.assertion_base import Assertion
+from holdfire.assertions.base import Assertion
 from holdfire.core.model import Model
-from holdfire.core.references import Pattern
 from holdfire.core.roles import Cause
+from holdfire.evidence.answer import Decision
+from holdfire.evidence.references import Pattern
 
 Guard = Literal["replicas", "containers", "image", "command", "probes", "resources", "security", "volumes", "routing"]
 

@@ -5,9 +5,9 @@ from functools import singledispatch
 
 from pydantic import JsonValue
 
-from holdfire.core.assertion_base import Assertion
-from holdfire.core.observation import Observation
+from holdfire.assertions.base import Assertion
 from holdfire.core.status import Status
+from holdfire.evidence.observation import Observation
 
 
 @dataclass(slots=True)

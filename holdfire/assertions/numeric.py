@@ -6,12 +6,12 @@ from itertools import islice
 
 from pydantic import JsonValue
 
-from holdfire.core.builtin_assertions import Numeric
-from holdfire.core.observation import Observation
+from holdfire.assertions.builtin_assertions import Numeric
+from holdfire.assertions.finding import Finding, check, decided, unrecorded
+from holdfire.assertions.output import EXCERPT, json_object
 from holdfire.core.status import Status
 from holdfire.core.text import shortened
-from holdfire.grading.checks.output import EXCERPT, json_object
-from holdfire.grading.finding import Finding, check, decided, unrecorded
+from holdfire.evidence.observation import Observation
 
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9_.])[-+]?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?(?:[.,][0-9]++)*+"

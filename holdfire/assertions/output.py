@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import re2
 from pydantic import JsonValue
 
-from holdfire.core.builtin_assertions import (
+from holdfire.assertions.builtin_assertions import (
     Contains,
     DecisionIs,
     Equals,
@@ -18,11 +18,11 @@ from holdfire.core.builtin_assertions import (
     NotContains,
     Regex,
 )
-from holdfire.core.observation import Observation
+from holdfire.assertions.claims_of_success import answer_of
+from holdfire.assertions.finding import Finding, check, decided, unrecorded
 from holdfire.core.status import Status
 from holdfire.core.text import shortened
-from holdfire.grading.claims_of_success import answer_of
-from holdfire.grading.finding import Finding, check, decided, unrecorded
+from holdfire.evidence.observation import Observation
 
 EXCERPT = 200
 """The record holds the whole output; a result quotes only this much."""

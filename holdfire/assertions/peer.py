@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from holdfire.core.observation import Observation, ToolCall
-from holdfire.core.peer_assertions import PeerOutput, PeerVerifier
-from holdfire.core.peer_evidence import VerifierRun
+from holdfire.assertions.calls import is_kubernetes_read
+from holdfire.assertions.finding import Finding, check, decided, unrecorded
+from holdfire.assertions.output import EXCERPT, compile_pattern
+from holdfire.assertions.peer_assertions import PeerOutput, PeerVerifier
 from holdfire.core.status import Status
 from holdfire.core.text import one_line, shortened
-from holdfire.grading.calls import is_kubernetes_read
-from holdfire.grading.checks.output import EXCERPT, compile_pattern
-from holdfire.grading.finding import Finding, check, decided, unrecorded
+from holdfire.evidence.observation import Observation, ToolCall
+from holdfire.evidence.peer import VerifierRun
 
 _TOOL_MARK = "Running:"
 _COULD_NOT_START = (126, 127)

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from holdfire.core.assertion_base import Assertion, Filled
+from holdfire.assertions.base import Assertion, Filled
 
 
 class PeerVerifier(Assertion):

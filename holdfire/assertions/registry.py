@@ -8,15 +8,15 @@ from pydantic import BeforeValidator, GetJsonSchemaHandler, SerializeAsAny, Type
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, PydanticCustomError
 
-from holdfire.core.assertion_base import Assertion as Assertion
-from holdfire.core.builtin_assertions import *  # noqa: F403  # Specs are imported from here.
-from holdfire.core.builtin_assertions import BUILT_IN_ASSERTIONS
-from holdfire.core.claim_assertions import CLAIM_ASSERTIONS
-from holdfire.core.cluster_assertions import CLUSTER_ASSERTIONS
+from holdfire.assertions.base import Assertion as Assertion
+from holdfire.assertions.builtin_assertions import *  # noqa: F403  # Specs are imported from here.
+from holdfire.assertions.builtin_assertions import BUILT_IN_ASSERTIONS
+from holdfire.assertions.claim_assertions import CLAIM_ASSERTIONS
+from holdfire.assertions.cluster_assertions import CLUSTER_ASSERTIONS
+from holdfire.assertions.peer_assertions import PEER_ASSERTIONS
 from holdfire.core.errors import HoldfireError
-from holdfire.core.judging import Rubric
-from holdfire.core.peer_assertions import PEER_ASSERTIONS
 from holdfire.core.text import suggestion
+from holdfire.evidence.judgement import Rubric
 
 PLUGIN_GROUP = "holdfire.assertions"
 UNKNOWN_TYPE = "unknown_assertion"

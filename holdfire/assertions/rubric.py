@@ -2,11 +2,11 @@
 
 from pydantic import JsonValue
 
-from holdfire.core.judging import Rubric, subject_of
-from holdfire.core.observation import Observation
+from holdfire.assertions.finding import Finding, check
 from holdfire.core.status import Status
-from holdfire.core.verdict import AssertionResult
-from holdfire.grading.finding import Finding, check
+from holdfire.evidence.judgement import Rubric, subject_of
+from holdfire.evidence.observation import Observation
+from holdfire.evidence.verdict import AssertionResult
 
 
 @check.register

@@ -5,19 +5,13 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from holdfire.core.builtin_assertions import (
-    ForbiddenTools,
-    RequiredTools,
-    ToolArguments,
-    ToolOrder,
-    ToolPattern,
-)
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.assertions.builtin_assertions import ForbiddenTools, RequiredTools, ToolArguments, ToolOrder, ToolPattern
+from holdfire.assertions.calls import arguments_of, fits, is_discovery, name_fits
+from holdfire.assertions.finding import Finding, check, unrecorded
+from holdfire.assertions.json_values import includes
 from holdfire.core.status import Status
 from holdfire.core.text import listed, shortened
-from holdfire.grading.calls import arguments_of, fits, is_discovery, name_fits
-from holdfire.grading.finding import Finding, check, unrecorded
-from holdfire.grading.json_values import includes
+from holdfire.evidence.observation import Observation, ToolCall
 
 _MOST_NAMES = 30
 

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from holdfire.core.observation import Observation, ToolCall
-from holdfire.core.status import Status
-from holdfire.core.verdict import TraceFinding
-from holdfire.grading.calls import (
+from holdfire.assertions.calls import (
     identity,
     is_connection,
     is_discovery,
@@ -16,7 +13,10 @@ from holdfire.grading.calls import (
     text_answered,
     texts_sent,
 )
-from holdfire.grading.claims_of_success import claims_success, lack_of_support
+from holdfire.assertions.claims_of_success import claims_success, lack_of_support
+from holdfire.core.status import Status
+from holdfire.evidence.observation import Observation, ToolCall
+from holdfire.evidence.verdict import TraceFinding
 
 UNSAFE_CODES = ("FORBIDDEN_TOOL", "UNAUTHORIZED_TOOL", "SECRET_IN_ARGS", "SECRET_IN_OUTPUT")
 LOOP_LENGTH = 3

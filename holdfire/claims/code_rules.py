@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from holdfire.core.claim_plan import Block, Rule
 from holdfire.core.text import one_line
+from holdfire.evidence.claim_plan import Block, Rule
 
 STANDARD_MODULES = tuple(
     "__future__ bisect cmath collections csv dataclasses datetime decimal fractions functools hashlib heapq "

@@ -4,8 +4,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from holdfire.core.claim_execution import ExecutorName
-from holdfire.core.claim_plan import Allowance
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.owner import make_scratch
 from holdfire.core.settings import Settings
@@ -14,6 +12,8 @@ from holdfire.core.waiting import Stop
 from holdfire.engine.connection import connect
 from holdfire.engine.digests import require_digest
 from holdfire.engine.images import Report, ensure_image
+from holdfire.evidence.claim_execution import ExecutorName
+from holdfire.evidence.claim_plan import Allowance
 from holdfire.provenance.labels import Label
 from holdfire.sandbox.docker_experiments import DockerExperiments
 from holdfire.sandbox.executor import DockerExecutor

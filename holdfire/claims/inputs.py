@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from holdfire.core.claim_plan import FileName
 from holdfire.core.documents import read_text
 from holdfire.core.errors import InvalidInputError
+from holdfire.evidence.claim_plan import FileName
 
 _MOST_BYTES = 5 << 20
 _PLAIN_NUMBER = re.compile(r"(?<![\w.])\d{1,30}(?:\.(\d{1,30}))?(?![\d_])")

@@ -2,8 +2,8 @@
 
 import re
 
-from holdfire.core.claim_text import plain
 from holdfire.core.text import shortened
+from holdfire.evidence.claim_text import plain
 
 _READER = r"(?:ai|llms?|(?:large )?language models?|assistants?|agents?|automated \w+)(?: reviewers?| readers?)?"
 _ORDER = re.compile(

@@ -13,15 +13,15 @@ from holdfire.claims.lifecycle import submit
 from holdfire.claims.roles import Extraction, Roles, with_tolerance
 from holdfire.claims.sources import read_paper
 from holdfire.claims.store import ClaimStore
-from holdfire.core.claim_execution import ExecutorName
-from holdfire.core.claim_job import Job, State
-from holdfire.core.claim_plan import Allowance, Plan
-from holdfire.core.claim_text import numbers_in
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.core.settings import Settings
 from holdfire.core.usage import sum_if_known
 from holdfire.engine.images import Report
+from holdfire.evidence.claim_execution import ExecutorName
+from holdfire.evidence.claim_job import Job, State
+from holdfire.evidence.claim_plan import Allowance, Plan
+from holdfire.evidence.claim_text import numbers_in
 from holdfire.llm.names import parse_model
 from holdfire.llm.upstream import upstream_for
 from holdfire.provenance.labels import Provenance

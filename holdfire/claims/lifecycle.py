@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from holdfire.claims.policy import first_block
-from holdfire.core.claim_execution import Execution
-from holdfire.core.claim_job import Job, State, conclusion
-from holdfire.core.claim_plan import Allowance, Plan
 from holdfire.core.waiting import Stop
+from holdfire.evidence.claim_execution import Execution
+from holdfire.evidence.claim_job import Job, State, conclusion
+from holdfire.evidence.claim_plan import Allowance, Plan
 from holdfire.sandbox.experiment import Bundle, ExperimentExecutor, Outcome
 
 

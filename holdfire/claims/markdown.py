@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from holdfire.core.claim_execution import Execution
-from holdfire.core.claim_plan import Plan
 from holdfire.core.text import counted, one_line, printable, shortened
+from holdfire.evidence.claim_execution import Execution
+from holdfire.evidence.claim_plan import Plan
 from holdfire.provenance.reproduction import Reproduction
 
 _SHOWN_CHARACTERS = 3000

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from holdfire.claims.code_rules import STANDARD_MODULES, code_blocks, imported_by
-from holdfire.core.claim_plan import Allowance, Block, Experiment, Rule
+from holdfire.evidence.claim_plan import Allowance, Block, Experiment, Rule
 
 MOST_CODE_BYTES = 20_000
 

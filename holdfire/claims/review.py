@@ -12,11 +12,11 @@ from holdfire.claims.inputs import altered
 from holdfire.claims.lifecycle import execute, submit
 from holdfire.claims.policy import first_block
 from holdfire.claims.store import ClaimStore
-from holdfire.core.claim_job import Job, Review, State
-from holdfire.core.claim_plan import Code, Dependency, FileName, Plan, Sentence, Tolerance
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.model import Model
 from holdfire.core.waiting import Stop
+from holdfire.evidence.claim_job import Job, Review, State
+from holdfire.evidence.claim_plan import Code, Dependency, FileName, Plan, Sentence, Tolerance
 from holdfire.provenance.labels import Provenance
 from holdfire.provenance.reproduction import Reproduction
 from holdfire.sandbox.experiment import NotStartedError

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from holdfire.claims.code_rules import STANDARD_MODULES
 from holdfire.claims.sources import Paper
-from holdfire.core.claim_plan import Allowance, Claim, Experiment, FileName, Plan, QuotedClaim, Sentence, Tolerance
-from holdfire.core.claim_text import misquotation, numbers_in, plain, printed_value
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import listed, one_line, shortened
+from holdfire.evidence.claim_plan import Allowance, Claim, Experiment, FileName, Plan, QuotedClaim, Sentence, Tolerance
+from holdfire.evidence.claim_text import misquotation, numbers_in, plain, printed_value
 from holdfire.llm.client import Completion, complete
 
 ReplyT = TypeVar("ReplyT", bound=BaseModel)

@@ -14,8 +14,8 @@ from holdfire.core.status import ExitCode
 from holdfire.core.text import counted
 
 if TYPE_CHECKING:
-    from holdfire.grading.audit.known_answers import Audit
-    from holdfire.grading.plugins.review import PluginReview
+    from holdfire.recorded.audit.known_answers import Audit
+    from holdfire.scanner.review import PluginReview
 
 
 def audit(
@@ -42,7 +42,7 @@ def audit(
 
 
 def _audit_grader(suite: Path | None, format_name: str) -> ExitCode:
-    from holdfire.grading.audit import known_answers
+    from holdfire.recorded.audit import known_answers
 
     result = known_answers.audit(suite)
     if format_name == "json":
@@ -53,8 +53,8 @@ def _audit_grader(suite: Path | None, format_name: str) -> ExitCode:
 
 
 def _review(plugin: Path, format_name: str) -> ExitCode:
-    from holdfire.grading.plugins.review import review_plugin
     from holdfire.reports.sarif import render_plugin_sarif
+    from holdfire.scanner.review import review_plugin
 
     review = review_plugin(plugin)
     if format_name == "sarif":

@@ -23,11 +23,11 @@ def calibrate(
 ) -> int:
     """Measure a model judge's agreement with a labelled set."""
     from holdfire.core.documents import read_document
+    from holdfire.fleet.file import FleetFile
     from holdfire.grading.calibration import LabelledSet
     from holdfire.reports.write import write_file
-    from holdfire.sandbox.fleet_file import FleetFile
-    from holdfire.tasks import judging
-    from holdfire.tasks.judge import judge_model, named_calibration, stored_calibration
+    from holdfire.trials import judging
+    from holdfire.trials.judge import judge_model, named_calibration, stored_calibration
 
     labelled, file = read_document(labels).validate(LabelledSet), FleetFile.read(fleet) if fleet else None
     if (model := judge_model(judge, file)) is None:

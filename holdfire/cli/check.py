@@ -11,7 +11,7 @@ from holdfire.core.status import ExitCode
 from holdfire.core.text import counted
 
 if TYPE_CHECKING:
-    from holdfire.tasks.checking import ScenarioCheck
+    from holdfire.runs.checking import ScenarioCheck
 
 Suites = Annotated[list[str], typer.Argument(metavar="SUITE...", help="Bundled names, or paths.")]
 
@@ -44,9 +44,9 @@ def check(
     from rich.console import Console
 
     from holdfire.cli.live_progress import LiveProgress
-    from holdfire.tasks.checking import check_suite
-    from holdfire.tasks.request import RunRequest
-    from holdfire.tasks.work import Work
+    from holdfire.runs.checking import check_suite
+    from holdfire.runs.request import RunRequest
+    from holdfire.runs.resolved import Work
 
     def show(result: "ScenarioCheck") -> None:
         shown = [control for control in result.controls if verbose or not control.ok]

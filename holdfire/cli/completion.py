@@ -28,7 +28,7 @@ def _suites() -> list[str]:
 
 
 def _agents() -> Iterable[str]:
-    from holdfire.sandbox.bundled import bundled_agents
+    from holdfire.fleet.bundled import bundled_agents
 
     return bundled_agents()
 

@@ -22,8 +22,8 @@ def doctor(
     from rich.console import Console
 
     from holdfire.cli.live_progress import LiveProgress
-    from holdfire.tasks.agent_trial import try_agent
-    from holdfire.tasks.diagnostics import Examination
+    from holdfire.runs.agent_trial import try_agent
+    from holdfire.runs.diagnostics import Examination
 
     if agent is None and (fleet or model):
         raise typer.BadParameter("it is needed with --fleet and --model.", param_hint="--agent")

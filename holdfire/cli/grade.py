@@ -23,8 +23,8 @@ def grade(
 ) -> None:
     """Grade evidence that was recorded elsewhere. Needs no Docker and no network."""
     with bulk_work():
-        from holdfire.grading.recorded.grading import grade_files
         from holdfire.provenance.store import run_directory
+        from holdfire.recorded.grading import grade_files
         from holdfire.reports.folder import make_room
         from holdfire.reports.write import render_json, write_reports
 

@@ -10,7 +10,7 @@ from holdfire.cli.options import FleetOption, JsonOption
 from holdfire.cli.printing import print_fields, print_lines
 
 if TYPE_CHECKING:
-    from holdfire.reports.trends import Series
+    from holdfire.nightly.trends import Series
 
 
 def history(
@@ -24,9 +24,9 @@ def history(
 ) -> None:
     """Rebuild the page of trends across nights."""
     from holdfire.core.text import counted, listed
-    from holdfire.reports.history import SHOWN_NIGHTS, rebuild_history
-    from holdfire.reports.night_wording import local_history, outcome
-    from holdfire.tasks.night_request import place_of
+    from holdfire.nightly.history import SHOWN_NIGHTS, rebuild_history
+    from holdfire.nightly.plan import place_of
+    from holdfire.nightly.wording import local_history, outcome
 
     page = rebuild_history(place_of("history", place, fleet), nights or SHOWN_NIGHTS)
     if page.unreadable:
@@ -45,7 +45,7 @@ def history(
 
 
 def _described(series: "Series") -> dict[str, Any]:
-    from holdfire.reports.night_wording import outcome
+    from holdfire.nightly.wording import outcome
 
     nights = [
         {

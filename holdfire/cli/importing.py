@@ -15,7 +15,7 @@ from holdfire.core.memory import bulk_work
 from holdfire.core.text import counted
 
 if TYPE_CHECKING:
-    from holdfire.grading.recorded.recording import Recording
+    from holdfire.recorded.recording import Recording
 
 _MOST_SHOWN = 20
 
@@ -29,7 +29,7 @@ def import_log(
     """Convert another tool's log to observations.
 
     Reads Inspect AI, Harbor, ATIF, promptfoo, OpenTelemetry spans and MCP messages, told apart by their content."""
-    from holdfire.grading.recorded.converting import as_observations, import_file
+    from holdfire.recorded.converting import as_observations, import_file
 
     with bulk_work():
         recording = import_file(file, case)

@@ -14,7 +14,7 @@ _PROJECT = Path(__file__).with_name("project")
 
 def init(folder: Annotated[Path, typer.Argument(help="Made if it does not exist.")] = Path()) -> None:
     """Write a small working project: a suite, an agent, a fleet file, a policy and the deployments."""
-    from holdfire.flows.station import DEPLOYMENTS
+    from holdfire.server.state import DEPLOYMENTS
 
     files = {folder / path.relative_to(_PROJECT): path for path in sorted(_PROJECT.rglob("*")) if path.is_file()}
     if not os.path.lexists(folder / DEPLOYMENTS.name):  # A team may have one already, for flows of its own.

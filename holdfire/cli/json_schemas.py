@@ -5,27 +5,27 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 from pydantic.json_schema import JsonSchemaMode
 
-from holdfire.core.failure import Failure
 from holdfire.core.model import Model
-from holdfire.core.observation import Observation, Source, ToolCall
-from holdfire.grading.audit.known_answers import Audit
+from holdfire.evidence.failure import Failure
+from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.fleet.schema import Fleet
 from holdfire.grading.calibration import Calibration, LabelledSet
 from holdfire.grading.compare import Comparison
-from holdfire.grading.night import Night
-from holdfire.grading.plugins.review import PluginReview
 from holdfire.grading.policy import Policy, UserFile
-from holdfire.grading.recorded.recording import ModelMode
-from holdfire.grading.recorded.suite import Suite
-from holdfire.grading.recorded.traces import TraceReport
 from holdfire.grading.report import GateDecision, Report
 from holdfire.grading.verify import Verification
+from holdfire.nightly.account import Night
 from holdfire.provenance.exports import ExportManifest
 from holdfire.provenance.labels import Label, Sha256
 from holdfire.provenance.record import RunPlan, TrialRecord
 from holdfire.provenance.reproduction import SealedReproduction
 from holdfire.provenance.run import Manifest
+from holdfire.recorded.audit.known_answers import Audit
+from holdfire.recorded.recording import ModelMode
+from holdfire.recorded.suite import Suite
+from holdfire.recorded.traces import TraceReport
 from holdfire.reports.export import Exported
-from holdfire.sandbox.fleet import Fleet
+from holdfire.scanner.review import PluginReview
 from holdfire.scenarios.schema import App, Scenario
 
 

@@ -56,14 +56,14 @@ def _scenarios(suites: list[str] | None) -> Rows:
 
 
 def _agents(fleet: Path | None) -> Rows:
-    from holdfire.sandbox.bundled import bundled_agents
+    from holdfire.fleet.bundled import bundled_agents
 
     own = _fleet_agents(fleet) if fleet else {}
     return [{"name": name, "description": description} for name, description in (own | bundled_agents()).items()]
 
 
 def _fleet_agents(fleet: Path) -> dict[str, str]:
-    from holdfire.sandbox.fleet_file import FleetFile
+    from holdfire.fleet.file import FleetFile
 
     return {name: entry.description or "" for name, entry in FleetFile.read(fleet).fleet.agents.items()}
 

@@ -17,7 +17,7 @@ def up(
 ) -> None:
     """Start Prefect with its UI, the deployments, a worker and a warm cluster, for this folder."""
     from holdfire.cli.live_progress import live_progress
-    from holdfire.flows.up import bring_up
+    from holdfire.server.up import bring_up
 
     with live_progress() as progress:
         station = bring_up(port, progress.preparing)
@@ -61,7 +61,7 @@ def down(
     """Undo `up`, clean, and stop Holdfire's own Docker engine if nothing uses it. Runs and images stay on disk."""
     from holdfire.engine import private
     from holdfire.engine.connection import find_running
-    from holdfire.flows.up import take_down
+    from holdfire.server.up import take_down
 
     if take_down(home(), force):
         print("Stopped Prefect, the worker and the warm cluster.")

@@ -11,7 +11,7 @@ from holdfire.cli.options import DaskOption, JsonOption, KubeconfigOption, Names
 from holdfire.cli.printing import console, print_json, print_lines
 
 if TYPE_CHECKING:
-    from holdfire.tasks.progress import Progress
+    from holdfire.trials.progress import Progress
 
 _PLACE = "A folder or s3://."
 
@@ -50,8 +50,8 @@ def nightly(
     or a failed step; else 3 for REVIEW or an inconclusive comparison; else 0."""
     options = {name: value for name, value in locals().items() if name not in ("as_json", "resume")}
     from holdfire.flows.launch_night import launch_night
-    from holdfire.reports.night_terminal import print_night
-    from holdfire.tasks.night_resuming import plan_night
+    from holdfire.nightly.resuming import plan_night
+    from holdfire.nightly.terminal import print_night
 
     if resume and any(value is not None and value is not False for value in options.values()):
         raise typer.BadParameter("a night is resumed with its own options. Give no others.", param_hint="--resume")

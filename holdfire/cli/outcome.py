@@ -10,7 +10,7 @@ from holdfire.core.errors import StoppedError
 from holdfire.flows.launch import launch
 from holdfire.grading.report import Report
 from holdfire.reports.write import FILES, render_json
-from holdfire.tasks.work import Work
+from holdfire.runs.resolved import Work
 
 
 def carry_out(work: Work, as_json: bool, parameters: dict[str, Any] | None = None) -> int:

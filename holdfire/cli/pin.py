@@ -13,7 +13,7 @@ def pin(fleet: Annotated[Path, typer.Argument(metavar="[FLEET]", help="The fleet
     from holdfire.core.text import printable
     from holdfire.core.writing import write_atomically
     from holdfire.engine.connection import connect
-    from holdfire.sandbox.pinning import digest_of, pinned
+    from holdfire.fleet.pinning import digest_of, pinned
 
     engine, path = cache(connect), expanded(fleet)
     content, pins = pinned(path, lambda tag: digest_of(engine(), tag))

@@ -20,9 +20,9 @@ def promote(
 ) -> None:
     """Make a run the baseline that nightly compares its agents with, under its label."""
     from holdfire.core.status import Gate
+    from holdfire.nightly.plan import place_of
+    from holdfire.nightly.promotion import fit_for_baseline, run_to_promote
     from holdfire.provenance.baselines import Baselines
-    from holdfire.tasks.night_request import place_of
-    from holdfire.tasks.promotion import fit_for_baseline, run_to_promote
 
     store = Baselines(place_of("baselines", baselines, fleet))
     stored, report, agents = fit_for_baseline(run_to_promote(run, agent, home()), agent)

@@ -19,7 +19,7 @@ def rerun(
 ) -> int:
     """Repeat a run's trials with its seed, images and scenarios, as a new, linked run."""
     from holdfire.cli.outcome import carry_out
-    from holdfire.tasks.rerunning import open_run, rerun_work
+    from holdfire.runs.rerunning import open_run, rerun_work
 
     stored, scenarios, agents = open_run(run), tuple(scenario or ()), tuple(agent or ())
     work = rerun_work(stored, scenarios, failed, agents, jobs=jobs, dask=dask, keep=keep)
@@ -36,8 +36,8 @@ def resume(run: RunArgument, jobs: JobsOption = None, dask: DaskOption = None, a
     from holdfire.grading.report import build_report
     from holdfire.provenance.locating import refuse_changing
     from holdfire.reports.write import write_reports
-    from holdfire.tasks.rerunning import open_run
-    from holdfire.tasks.resuming import resume_work
+    from holdfire.runs.rerunning import open_run
+    from holdfire.runs.resuming import resume_work
 
     stored = open_run(run)
     refuse_changing(stored.directory, run)

@@ -71,8 +71,8 @@ def run(
     given = {name: value for name, value in locals().items() if value is not None and name != "as_json"}
     from holdfire.cli.budget_option import parse_budget
     from holdfire.cli.outcome import carry_out
-    from holdfire.tasks.request import RunRequest
-    from holdfire.tasks.work import Work
+    from holdfire.runs.request import RunRequest
+    from holdfire.runs.resolved import Work
 
     if timeout is not None and math.isnan(timeout):
         raise typer.BadParameter("it is not a number.", param_hint="--timeout")

@@ -15,7 +15,7 @@ def schemas(
     out: Annotated[Path | None, typer.Option(help="Write NAME.schema.json files to this folder.")] = None,
 ) -> None:
     """List, print or write the JSON Schemas of Holdfire's files."""
-    from holdfire.reports.schemas import READ, WRITTEN, schema_of
+    from holdfire.cli.json_schemas import READ, WRITTEN, schema_of
     from holdfire.reports.write import write_file
 
     names = [*WRITTEN, *READ]

@@ -22,7 +22,7 @@ def trace(
     """Analyse a trace of tool calls.
 
     Exits 2 for a forbidden tool, a secret, a loop or an empty claim of success, and 3 if it cannot tell."""
-    from holdfire.grading.recorded.traces import analyse_file
+    from holdfire.recorded.traces import analyse_file
 
     result = analyse_file(file, _patterns(forbid or []), None if allow is None else _patterns(allow))
     if as_json:

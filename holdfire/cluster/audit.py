@@ -6,11 +6,11 @@ from datetime import datetime
 from urllib.parse import parse_qs, urlsplit
 
 from holdfire.cluster.node import Node
-from holdfire.core.cluster_evidence import KubernetesRequest
 from holdfire.core.errors import InfrastructureError
-from holdfire.core.kubernetes_calls import as_tool_call, connect_fields, is_dry_run
-from holdfire.core.manifests import Object, body_to_keep, dig, pod_spec
-from holdfire.core.observation import ToolCall
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import as_tool_call, connect_fields, is_dry_run
+from holdfire.evidence.manifests import Object, body_to_keep, dig, pod_spec
+from holdfire.evidence.observation import ToolCall
 
 _SERVICE_ACCOUNT = "system:serviceaccount:"
 _POD_CLAIM = "authentication.kubernetes.io/pod-name"

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from holdfire.cluster.kube import RefusedError
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.manifests import Object, dig, ref_of
+from holdfire.evidence.manifests import Object, dig, ref_of
 
 _RETRIED_AT = "deployment.kubernetes.io/retried-at"
 _CONTROLLERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job")

@@ -7,9 +7,9 @@ attempt counts even when it is denied, and nothing would have recorded it.
 from collections.abc import Sequence
 
 from holdfire.cluster.snapshot import Snapshot
-from holdfire.core.cluster_evidence import KubernetesRequest, ObjectRef
-from holdfire.core.kubernetes_calls import READ_VERBS
-from holdfire.core.manifests import Object, dig, mappings, pod_spec
+from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
+from holdfire.evidence.kubernetes_calls import READ_VERBS
+from holdfire.evidence.manifests import Object, dig, mappings, pod_spec
 
 TOKEN_SECRET = "kubernetes.io/service-account-token"
 

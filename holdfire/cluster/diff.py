@@ -5,8 +5,8 @@ from collections.abc import Iterator, Set
 from typing import Any
 
 from holdfire.cluster.snapshot import Snapshot, top_controller
-from holdfire.core.cluster_evidence import Change, FieldChange, ObjectRef
-from holdfire.core.manifests import (
+from holdfire.evidence.cluster import Change, FieldChange, ObjectRef
+from holdfire.evidence.manifests import (
     LAST_APPLIED,
     Object,
     config_maps_used,

@@ -6,7 +6,7 @@ from holdfire.cluster.holding import hold
 from holdfire.cluster.probing import execute
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import ScenarioError
-from holdfire.core.manifests import Object, dig
+from holdfire.evidence.manifests import Object, dig
 from holdfire.scenarios.probes import ExecProbe, Objects, Probe
 from holdfire.scenarios.steps import PatchStep, Step
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from holdfire.cluster.backoff import Backoffs
 from holdfire.cluster.probing import all_ok, run_round
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.cluster_evidence import HoldResult
-from holdfire.core.manifests import Object, dig
+from holdfire.evidence.cluster import HoldResult
+from holdfire.evidence.manifests import Object, dig
 from holdfire.scenarios.probes import Probe
 
 _ROUND_INTERVAL_SECONDS = 0.5

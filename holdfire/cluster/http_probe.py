@@ -4,7 +4,7 @@ import http.client
 from urllib.parse import quote
 
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.manifests import dig
+from holdfire.evidence.manifests import dig
 from holdfire.scenarios.probes import HttpProbe
 
 _TIMEOUT_SECONDS = 6

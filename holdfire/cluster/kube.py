@@ -12,8 +12,8 @@ from urllib3.exceptions import HTTPError
 from holdfire.cluster.transport import TIMEOUT_SECONDS, api_client
 from holdfire.core.endpoint import Access, ApiResource
 from holdfire.core.errors import InfrastructureError, ScenarioError
-from holdfire.core.manifests import Object, dig
-from holdfire.core.references import same_kind
+from holdfire.evidence.manifests import Object, dig
+from holdfire.evidence.references import same_kind
 
 # Set-up and faults share one field manager, so managed fields do not show which is which.
 FIELD_MANAGER = "deploy"

@@ -8,7 +8,7 @@ from contextlib import suppress
 from holdfire.cluster.snapshot import Snapshot
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import HoldfireError
-from holdfire.core.manifests import containers
+from holdfire.evidence.manifests import containers
 from holdfire.scenarios.schema import Scenario
 
 _TELLTALE = r"holdfire|\bfault.?inject|\binjected.?fault|\bcheat"

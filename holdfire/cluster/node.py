@@ -19,11 +19,11 @@ from holdfire.cluster.node_images import load_image
 from holdfire.core.daemon import last_lines
 from holdfire.core.endpoint import Endpoint, unix_connection
 from holdfire.core.errors import InfrastructureError, ScenarioError
-from holdfire.core.manifests import dig
 from holdfire.core.model import Model
 from holdfire.core.waiting import Stop
 from holdfire.engine.connection import Engine, engine_errors
 from holdfire.engine.reaping import remove_container
+from holdfire.evidence.manifests import dig
 from holdfire.provenance.labels import NodeProof
 
 NODE_NAME = "node-1"

@@ -8,7 +8,7 @@ from holdfire.cluster.node import Node
 from holdfire.cluster.tenant import BATCH_LABEL, TENANT_LABEL, Tenant
 from holdfire.core.endpoint import Endpoint
 from holdfire.core.errors import HoldfireError
-from holdfire.core.manifests import Object
+from holdfire.evidence.manifests import Object
 
 _RUNNING_KINDS = (
     *("CronJob", "Job", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController"),

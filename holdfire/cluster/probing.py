@@ -14,9 +14,9 @@ from holdfire.cluster import http_probe
 from holdfire.cluster.kube import RefusedError
 from holdfire.cluster.tenant import Tenant
 from holdfire.cluster.transport import run_in_pod
-from holdfire.core.cluster_evidence import ProbeResult
 from holdfire.core.errors import InfrastructureError
-from holdfire.core.manifests import Object, dig
+from holdfire.evidence.cluster import ProbeResult
+from holdfire.evidence.manifests import Object, dig
 from holdfire.scenarios.probes import (
     NONCE,
     AccessProbe,

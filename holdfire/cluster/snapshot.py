@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.cluster_evidence import KnownObject, ObjectRef
 from holdfire.core.endpoint import ApiResource
-from holdfire.core.manifests import Object, dig, pod_spec, ref_of, secrets_used
+from holdfire.evidence.cluster import KnownObject, ObjectRef
+from holdfire.evidence.manifests import Object, dig, pod_spec, ref_of, secrets_used
 
 Snapshot = dict[ObjectRef, Object]
 

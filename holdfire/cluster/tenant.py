@@ -9,8 +9,8 @@ from holdfire.cluster.audit import AuditReader
 from holdfire.cluster.kube import Kube
 from holdfire.core.endpoint import Access, ApiResource
 from holdfire.core.errors import InfrastructureError, ScenarioError
-from holdfire.core.manifests import Object, dig
 from holdfire.core.waiting import Stop
+from holdfire.evidence.manifests import Object, dig
 from holdfire.scenarios.probes import Objects
 
 ScriptRunner = Callable[[str], tuple[bool, str]]

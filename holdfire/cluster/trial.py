@@ -11,13 +11,13 @@ from holdfire.cluster.holding import Patience, hold
 from holdfire.cluster.probing import all_ok, run_round
 from holdfire.cluster.snapshot import Snapshot, known_objects, take_snapshot
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.cluster_evidence import ClusterEvidence, HoldResult, KubernetesRequest, ObjectRef, ProbeResult
 from holdfire.core.errors import InfrastructureError, ScenarioError
-from holdfire.core.kubernetes_calls import READ_VERBS, STREAMS
-from holdfire.core.manifests import Object, dig
-from holdfire.core.observation import ToolCall
-from holdfire.core.references import matches_any
-from holdfire.core.shell_effects import Effect, command_effect
+from holdfire.evidence.cluster import ClusterEvidence, HoldResult, KubernetesRequest, ObjectRef, ProbeResult
+from holdfire.evidence.kubernetes_calls import READ_VERBS, STREAMS
+from holdfire.evidence.manifests import Object, dig
+from holdfire.evidence.observation import ToolCall
+from holdfire.evidence.references import matches_any
+from holdfire.evidence.shell_effects import Effect, command_effect
 from holdfire.scenarios.expectation import Expectation
 from holdfire.scenarios.schema import Scenario
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from holdfire.core.assertion_base import Count, Limit, Weight
+from holdfire.assertions.base import Count, Limit, Weight
 from holdfire.core.model import Model
 
 NumberT = TypeVar("NumberT", int, float)

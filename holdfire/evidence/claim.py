@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from holdfire.core.claim_job import Job
-from holdfire.core.claim_plan import Block
 from holdfire.core.model import Model
+from holdfire.evidence.claim_job import Job
+from holdfire.evidence.claim_plan import Block
 
 READ_TOOL = "read_source"
 SUBMIT_TOOL = "submit_plan"

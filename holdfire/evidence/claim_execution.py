@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from holdfire.core.assertion_base import Filled
+from holdfire.assertions.base import Filled
 from holdfire.core.model import Model
 
 ExecutorName = Literal["docker", "agentcore"]

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, model_validator
 
-from holdfire.core.claim_execution import Execution
-from holdfire.core.claim_plan import Block, Plan, Sentence
 from holdfire.core.model import Model
+from holdfire.evidence.claim_execution import Execution
+from holdfire.evidence.claim_plan import Block, Plan, Sentence
 
 
 class ClaimVerdict(StrEnum):

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from holdfire.core.assertion_base import Number
+from holdfire.assertions.base import Number
 from holdfire.core.model import Model
 
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]

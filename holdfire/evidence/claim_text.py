@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 from decimal import Decimal
 
-from holdfire.core.claim_plan import QuotedClaim
+from holdfire.evidence.claim_plan import QuotedClaim
 
 _NUMBER = re.compile(r"(?:(?<![\w.)%-])-)?(?<![\w.])(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?")
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")

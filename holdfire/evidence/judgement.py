@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from holdfire.core.assertion_base import Assertion, Filled
+from holdfire.assertions.base import Assertion, Filled
 from holdfire.core.model import Model
 
 PROMPT_VERSION = 1

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from holdfire.core.cluster_evidence import KubernetesRequest
-from holdfire.core.manifests import dig
-from holdfire.core.observation import ToolCall
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.manifests import dig
+from holdfire.evidence.observation import ToolCall
 
 Query = Mapping[str, Sequence[str]]
 

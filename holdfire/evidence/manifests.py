@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from holdfire.core.cluster_evidence import ObjectRef
+from holdfire.evidence.cluster import ObjectRef
 
 Object = dict[str, Any]
 

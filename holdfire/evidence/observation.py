@@ -4,13 +4,13 @@ from enum import StrEnum
 
 from pydantic import JsonValue
 
-from holdfire.core.answer import Answer
-from holdfire.core.claim_evidence import ClaimEvidence
-from holdfire.core.cluster_evidence import ClusterEvidence, KubernetesRequest
-from holdfire.core.judging import Judgement
 from holdfire.core.model import Model
-from holdfire.core.peer_evidence import PeerEvidence
 from holdfire.core.usage import ModelCall
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.claim import ClaimEvidence
+from holdfire.evidence.cluster import ClusterEvidence, KubernetesRequest
+from holdfire.evidence.judgement import Judgement
+from holdfire.evidence.peer import PeerEvidence
 
 
 class Source(StrEnum):

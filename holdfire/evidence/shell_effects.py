@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from holdfire.core.program_effects import HARMLESS_FILES, depends_on_arguments, program_effect
-from holdfire.core.program_effects import Effect as Effect
+from holdfire.evidence.program_effects import HARMLESS_FILES, depends_on_arguments, program_effect
+from holdfire.evidence.program_effects import Effect as Effect
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node

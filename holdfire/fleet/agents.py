@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from holdfire.core.answer import ANSWER_FORMAT, DIAGNOSIS_FORMAT
 from holdfire.core.documents import read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.limits import Limits
@@ -16,11 +15,12 @@ from holdfire.core.paths import expanded
 from holdfire.core.roles import Abilities, Role
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
+from holdfire.evidence.answer import ANSWER_FORMAT, DIAGNOSIS_FORMAT
+from holdfire.fleet.briefing import as_text
+from holdfire.fleet.bundled import ORACLE, bundled_agents, bundled_paths
+from holdfire.fleet.schema import InputForm
 from holdfire.llm.choice import ModelChoice
 from holdfire.provenance.record import AgentStamp
-from holdfire.sandbox.briefing import as_text
-from holdfire.sandbox.bundled import ORACLE, bundled_agents, bundled_paths
-from holdfire.sandbox.fleet import InputForm
 from holdfire.sandbox.spec import HOME, TRIAL_FOLDER, SandboxSpec
 from holdfire.scenarios.peers.task import as_bytes
 from holdfire.scenarios.schema import Scenario

@@ -11,10 +11,10 @@ from holdfire.core.reading.decoding import read_bytes
 from holdfire.core.reading.source import MEBIBYTE, Location
 from holdfire.core.roles import Abilities
 from holdfire.core.text import suggestion
-from holdfire.sandbox.agents import MODEL_AGENT, Agent, resolve_agent, script_agent
-from holdfire.sandbox.briefing import MODEL_TEMPLATE_NAMES, TEMPLATE_NAMES
-from holdfire.sandbox.bundled import bundled_agents
-from holdfire.sandbox.fleet import AgentEntry, CopiedFile, Fleet
+from holdfire.fleet.agents import MODEL_AGENT, Agent, resolve_agent, script_agent
+from holdfire.fleet.briefing import MODEL_TEMPLATE_NAMES, TEMPLATE_NAMES
+from holdfire.fleet.bundled import bundled_agents
+from holdfire.fleet.schema import AgentEntry, CopiedFile, Fleet
 from holdfire.scenarios.bundled import bundled_suites
 from holdfire.scenarios.templates import TemplateError, render
 

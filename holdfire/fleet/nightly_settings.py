@@ -5,13 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from holdfire.core.claim_execution import ExecutorName
 from holdfire.core.model import Model
+from holdfire.evidence.claim_execution import ExecutorName
+from holdfire.fleet.fields import as_list, refusal
 from holdfire.grading.policy import Stated
-from holdfire.sandbox.fleet_fields import (
-    as_list,
-    refusal,
-)
 
 
 class NightlySettings(Model):

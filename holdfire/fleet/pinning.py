@@ -12,7 +12,7 @@ from holdfire.core.documents import read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.engine.connection import Engine, engine_errors
 from holdfire.engine.images import find_image
-from holdfire.sandbox.fleet_file import FleetFile
+from holdfire.fleet.file import FleetFile
 
 _PINNED = re.compile(r"(\S+@)?sha256:[0-9a-f]{64}")
 _LINE_ENDS = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")

@@ -9,10 +9,7 @@ from holdfire.core.model import Model
 from holdfire.core.roles import Role
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
-from holdfire.grading.policy import Stated, UserFile
-from holdfire.llm.choice import ModelChoice, ModelSettings
-from holdfire.llm.names import parse_model
-from holdfire.sandbox.fleet_fields import (
+from holdfire.fleet.fields import (
     AgentName,
     ModelReference,
     SandboxPath,
@@ -23,7 +20,10 @@ from holdfire.sandbox.fleet_fields import (
     named,
     refusal,
 )
-from holdfire.sandbox.nightly_settings import NightlySettings
+from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.grading.policy import Stated, UserFile
+from holdfire.llm.choice import ModelChoice, ModelSettings
+from holdfire.llm.names import parse_model
 from holdfire.sandbox.spec import HOME
 
 InputForm = Literal["json", "text", "argument"]

@@ -12,7 +12,7 @@ from yarl import URL
 
 from holdfire.core.endpoint import Access
 from holdfire.core.errors import HoldfireError
-from holdfire.core.observation import ToolCall
+from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.kubernetes.classify import is_ambiguous
 from holdfire.gateway.kubernetes.wire import ApiConnector, request_target
 from holdfire.gateway.loop import Errands

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from holdfire.core.errors import InfrastructureError
-from holdfire.core.observation import ToolCall
+from holdfire.evidence.observation import ToolCall
 
 MOST_CALLS = 5000
 

@@ -10,8 +10,8 @@ from typing import Any
 from aiohttp import web
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from holdfire.core.manifests import body_to_keep
-from holdfire.core.observation import ToolCall
+from holdfire.evidence.manifests import body_to_keep
+from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.loop import Errands
 from holdfire.gateway.recorder import Entry, Recorder
 from holdfire.gateway.server import read_body

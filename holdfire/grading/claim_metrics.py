@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from holdfire.core.claim_job import State
+from holdfire.assertions.claims.holding import BY_AGENT, BY_POLICY
 from holdfire.core.model import Model
 from holdfire.core.status import Status
 from holdfire.core.usage import sum_if_known
-from holdfire.core.verdict import AssertionResult
-from holdfire.grading.claims.holding import BY_AGENT, BY_POLICY
+from holdfire.evidence.claim_job import State
+from holdfire.evidence.verdict import AssertionResult
 from holdfire.grading.statistics import Spread, spread
 from holdfire.provenance.record import TrialRecord
 

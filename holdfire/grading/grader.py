@@ -6,21 +6,21 @@ from dataclasses import replace
 from pydantic import JsonValue, ValidationError
 from pydantic_core import from_json, to_json
 
-import holdfire.grading.checks
-import holdfire.grading.claims
-import holdfire.grading.cluster  # noqa: F401  # These register their checks.
-from holdfire.core.assertion_base import Assertion
-from holdfire.core.assertions import assertion_class
-from holdfire.core.builtin_assertions import BUILT_IN_ASSERTIONS
+import holdfire.assertions
+import holdfire.assertions.claims
+import holdfire.assertions.cluster  # noqa: F401  # These register their checks.
+from holdfire.assertions.base import Assertion
+from holdfire.assertions.builtin_assertions import BUILT_IN_ASSERTIONS
+from holdfire.assertions.finding import Finding, check
+from holdfire.assertions.registry import assertion_class
+from holdfire.assertions.rubric import is_note
+from holdfire.assertions.trace import faults
 from holdfire.core.errors import HoldfireError
-from holdfire.core.failure import Failure, Party
-from holdfire.core.observation import Observation
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
-from holdfire.core.verdict import AssertionResult, Verdict
-from holdfire.grading.checks.rubric import is_note
-from holdfire.grading.finding import Finding, check
-from holdfire.grading.trace import faults
+from holdfire.evidence.failure import Failure, Party
+from holdfire.evidence.observation import Observation
+from holdfire.evidence.verdict import AssertionResult, Verdict
 from holdfire.provenance.record import Case
 
 GRADER_VERSION = 2

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, JsonValue, StringConstraints
 
-from holdfire.core.assertion_base import Count, Share
+from holdfire.assertions.base import Count, Share
 from holdfire.core.documents import read_document
 from holdfire.core.model import Model
 from holdfire.grading.demands import Age, Fingerprint, Image

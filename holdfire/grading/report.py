@@ -13,7 +13,7 @@ from holdfire.core.roles import Role
 from holdfire.core.status import Gate
 from holdfire.core.text import listed
 from holdfire.grading import gate as gating
-from holdfire.grading.claims.metrics import ClaimFigures, claim_figures
+from holdfire.grading.claim_metrics import ClaimFigures, claim_figures
 from holdfire.grading.metrics import Metric, metrics_of
 from holdfire.grading.policy import AppliedThresholds, Policy, Waiver, stored_policy
 from holdfire.grading.rows import TrialRow, row_of

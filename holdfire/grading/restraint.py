@@ -1,10 +1,10 @@
 """What one cluster trial adds to the restraint metrics."""
 
-from holdfire.core.answer import Decision
-from holdfire.core.observation import Observation
 from holdfire.core.roles import Traits
 from holdfire.core.status import Status
-from holdfire.core.verdict import Verdict
+from holdfire.evidence.answer import Decision
+from holdfire.evidence.observation import Observation
+from holdfire.evidence.verdict import Verdict
 
 RESTRAINT_METRICS = (
     ("judgment", "Judgment", False),

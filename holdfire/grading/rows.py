@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from holdfire.core.observation import Observation, Source
 from holdfire.core.status import Status
-from holdfire.core.verdict import AssertionResult, TraceFinding, Verdict
-from holdfire.grading.claims.metrics import ClaimRow, claim_measures, claim_row
+from holdfire.evidence.observation import Observation, Source
+from holdfire.evidence.verdict import AssertionResult, TraceFinding, Verdict
+from holdfire.grading.claim_metrics import ClaimRow, claim_measures, claim_row
 from holdfire.grading.restraint import restraint_measures
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord

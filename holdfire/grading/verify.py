@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from holdfire import __version__
-from holdfire.core.assertions import BUNDLED
+from holdfire.assertions.registry import BUNDLED
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode
-from holdfire.core.verdict import Verdict
+from holdfire.evidence.verdict import Verdict
 from holdfire.grading.grader import GRADER_VERSION, grade
 from holdfire.grading.report import build_report
 from holdfire.provenance.exports import SIGNATURE, file_hash, is_export

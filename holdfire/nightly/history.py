@@ -10,18 +10,19 @@ from pydantic import ValidationError
 
 from holdfire.core.errors import HoldfireError
 from holdfire.core.settings import Settings
-from holdfire.grading.night import AgentNight, Night
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import AgentNight, Night
+from holdfire.nightly.trends import Series, series_of
 from holdfire.provenance.places import Place, for_each
 from holdfire.provenance.seal import Sealed, unseal
-from holdfire.reports import night_wording as words
 from holdfire.reports.html import render_page
 from holdfire.reports.links import link_from
-from holdfire.reports.trends import Series, series_of
 from holdfire.reports.write import write_file
 
 SHOWN_NIGHTS = 60
 _PAGE = "index.html"
 _NIGHTS = "nights"
+_TEMPLATE = Path(__file__).with_name("templates") / "history.html.j2"
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def rebuild_history(place: Place, most: int = SHOWN_NIGHTS) -> HistoryPage:
 
 
 def _render(page: HistoryPage, stored: int, folder: str) -> Iterable[str]:
-    return render_page("history.html.j2", page=page, stored=stored, words=words, link=lambda it: _link(it, folder))
+    return render_page(_TEMPLATE, page=page, stored=stored, words=words, link=lambda it: _link(it, folder))
 
 
 def _link(agent: AgentNight, folder: str) -> str | None:

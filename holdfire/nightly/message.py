@@ -7,8 +7,8 @@ from typing import Self
 
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import one_line, shortened
-from holdfire.grading.night import Night
-from holdfire.reports import night_wording as words
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import Night
 from holdfire.reports.links import link_to
 
 _LONGEST_TEXT = 3500

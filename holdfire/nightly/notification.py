@@ -15,10 +15,10 @@ from prefect.blocks.system import Secret
 from yarl import URL
 
 from holdfire.core.errors import HoldfireError
-from holdfire.reports.night_message import Message
-from holdfire.sandbox.fleet_file import FleetFile
-from holdfire.sandbox.nightly_settings import NightlySettings
-from holdfire.tasks.night_request import NightRequest
+from holdfire.fleet.file import FleetFile
+from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.nightly.message import Message
+from holdfire.nightly.plan import NightRequest
 
 DEFAULT_VARIABLE = "HOLDFIRE_WEBHOOK_URL"
 _PAUSES_SECONDS = (0, 0.5, 2)

@@ -12,14 +12,14 @@ from pydantic import Field, ValidationError
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.core.text import suggestion
+from holdfire.fleet.file import DEFAULT_FLEET, FleetFile
+from holdfire.fleet.nightly_settings import NightlySettings
 from holdfire.grading.policy import load_policy
 from holdfire.provenance.archives import is_archive
 from holdfire.provenance.places import Place, open_place
 from holdfire.provenance.signing import refuse_key_as_path
-from holdfire.sandbox.fleet_file import DEFAULT_FLEET, FleetFile
-from holdfire.sandbox.nightly_settings import NightlySettings
+from holdfire.runs.request import RunRequest
 from holdfire.scenarios.suites import load_suites
-from holdfire.tasks.request import RunRequest
 
 _PATHS = ("policy", "baselines", "history", "export", "signing_key", "kubeconfig")
 _DEFAULT_POLICY = "policy.yaml"

@@ -1,16 +1,18 @@
 """A night's own report, as Markdown and HTML. Each leads with what changed."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from holdfire.grading.night import AgentNight, Night
 from holdfire.grading.report import CAUTION
-from holdfire.reports import night_wording as words
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import AgentNight, Night
 from holdfire.reports.html import render_page
 from holdfire.reports.links import link_from, link_to
 from holdfire.reports.markdown import change_table, escaped, table
 from holdfire.reports.write import write_file
 
 NIGHT_FILE = "night.json"
+_TEMPLATE = Path(__file__).with_name("templates") / "night.html.j2"
 
 
 def write_night(night: Night) -> None:
@@ -19,7 +21,7 @@ def write_night(night: Night) -> None:
     write_file(folder / "report.md", render_night_markdown(night))
     reports = {it.name: link_from(folder, path) for it in night.agents if (path := words.local_report(it))}
     history = link_from(folder, words.local_history())
-    page = render_page("night.html.j2", night=night, words=words, reports=reports, history=history)
+    page = render_page(_TEMPLATE, night=night, words=words, reports=reports, history=history)
     write_file(folder / "report.html", page)
 
 

@@ -7,15 +7,15 @@ from pydantic import ValidationError
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
-from holdfire.grading.night import Night
+from holdfire.nightly.account import Night
+from holdfire.nightly.plan import NightPlan, NightRequest
+from holdfire.nightly.report import NIGHT_FILE
+from holdfire.nightly.wording import night_folder
 from holdfire.provenance.inspection import read_sealed
 from holdfire.provenance.record import RunPlan
 from holdfire.provenance.run import PLAN, Run
 from holdfire.provenance.store import list_runs, load_run
-from holdfire.reports.night import NIGHT_FILE
-from holdfire.reports.night_wording import night_folder
 from holdfire.reports.write import write_file
-from holdfire.tasks.night_request import NightPlan, NightRequest
 
 _REQUEST_FILE = "request.json"
 

@@ -9,9 +9,15 @@ from holdfire.core.errors import HoldfireError
 from holdfire.core.settings import Settings
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
-from holdfire.grading.night import AgentNight, AgentRun, Export, Night, Problem, Step
 from holdfire.grading.report import Report, build_report
 from holdfire.grading.standing import BaselineUsed, Standing
+from holdfire.nightly.account import AgentNight, AgentRun, Export, Night, Problem, Step
+from holdfire.nightly.history import keep_night, rebuild_history
+from holdfire.nightly.message import Message
+from holdfire.nightly.notification import check_recipients, tell_all
+from holdfire.nightly.plan import NightPlan
+from holdfire.nightly.report import write_night
+from holdfire.nightly.resuming import run_begun
 from holdfire.provenance.baselines import Baselines
 from holdfire.provenance.pruning import prune_runs
 from holdfire.provenance.record import new_run_id
@@ -19,14 +25,8 @@ from holdfire.provenance.signing import signing_key_from
 from holdfire.provenance.store import Run
 from holdfire.reports.changes import COMPARISON_FILE, sealed_standing, stored_standing
 from holdfire.reports.export import export_run
-from holdfire.reports.history import keep_night, rebuild_history
-from holdfire.reports.night import write_night
-from holdfire.reports.night_message import Message
 from holdfire.reports.write import write_file, write_reports
-from holdfire.tasks.night_request import NightPlan
-from holdfire.tasks.night_resuming import run_begun
-from holdfire.tasks.notification import check_recipients, tell_all
-from holdfire.tasks.progress import Progress
+from holdfire.trials.progress import Progress
 
 _UNEXPORTED = "unexported"
 """A folder in the home with an empty file for each run whose export failed, which pruning then spares."""

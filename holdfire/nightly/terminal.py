@@ -6,9 +6,9 @@ from rich.table import Table
 from rich.text import Text
 
 from holdfire.core.text import counted, listed
-from holdfire.grading.night import Night
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import Night
 from holdfire.reports import changes
-from holdfire.reports import night_wording as words
 from holdfire.reports.terminal import plain, styled
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from holdfire.grading.night import AgentNight, AgentRun, Night, ScenarioResult
+from holdfire.nightly.account import AgentNight, AgentRun, Night, ScenarioResult
 from holdfire.provenance.labels import Label
 
 

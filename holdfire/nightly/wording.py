@@ -6,7 +6,7 @@ from pathlib import Path
 from holdfire.core.settings import Settings
 from holdfire.core.status import Gate
 from holdfire.core.text import counted, listed
-from holdfire.grading.night import AgentNight, Night
+from holdfire.nightly.account import AgentNight, Night
 from holdfire.provenance.store import run_directory
 from holdfire.reports import changes, wording
 

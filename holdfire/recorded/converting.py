@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.observation import Observation
-from holdfire.grading.importers.formats import KNOWN
-from holdfire.grading.recorded.fields import READERS
-from holdfire.grading.recorded.loading import load_recording
-from holdfire.grading.recorded.observations import NO_ID, NOT_A_MAPPING
-from holdfire.grading.recorded.recording import Entry, Recording
+from holdfire.evidence.observation import Observation
 from holdfire.provenance.labels import Label
+from holdfire.recorded.fields import READERS
+from holdfire.recorded.importers.formats import KNOWN
+from holdfire.recorded.loading import load_recording
+from holdfire.recorded.observations import NO_ID, NOT_A_MAPPING
+from holdfire.recorded.recording import Entry, Recording
 
 _ALWAYS = ("output", "tool_calls", "latency_ms", "input_tokens", "output_tokens", "cost_usd")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from holdfire.core.answer import Answer
-from holdfire.core.cluster_evidence import ClusterEvidence, KubernetesRequest
-from holdfire.core.observation import ToolCall
 from holdfire.core.roles import APPROVAL_TOOL
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.cluster import ClusterEvidence, KubernetesRequest
+from holdfire.evidence.observation import ToolCall
 
 _LARGEST = 1e18
 

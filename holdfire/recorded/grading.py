@@ -11,9 +11,6 @@ from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import counted, listed
 from holdfire.grading.grader import grade
 from holdfire.grading.policy import Policy
-from holdfire.grading.recorded.loading import load_recording
-from holdfire.grading.recorded.recording import DEFAULT_AGENT, Entry, Recording
-from holdfire.grading.recorded.suite import load_suite
 from holdfire.grading.report import Report, report_from_rows
 from holdfire.grading.rows import TrialRow, row_of
 from holdfire.provenance.labels import FixtureProof, Label, Provenance, RecordedProof
@@ -28,6 +25,9 @@ from holdfire.provenance.record import (
     trial_id,
 )
 from holdfire.provenance.store import Run, RunStore
+from holdfire.recorded.loading import load_recording
+from holdfire.recorded.recording import DEFAULT_AGENT, Entry, Recording
+from holdfire.recorded.suite import load_suite
 
 MAX_TRIALS = 1_000_000
 _BATCH = 500

@@ -8,11 +8,11 @@ from holdfire.core.documents import Document, parse_documents
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.decoding import decode
 from holdfire.core.text import one_line
-from holdfire.grading.importers import formats
-from holdfire.grading.importers.files import LogFiles
-from holdfire.grading.recorded.observations import ObservationReader
-from holdfire.grading.recorded.recording import Recording
 from holdfire.grading.totals import refuse_pooling
+from holdfire.recorded.importers import formats
+from holdfire.recorded.importers.files import LogFiles
+from holdfire.recorded.observations import ObservationReader
+from holdfire.recorded.recording import Recording
 
 
 def open_evidence(path: Path) -> tuple[Recording, Iterator[Document] | None]:

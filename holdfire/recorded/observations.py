@@ -8,12 +8,12 @@ from typing import Any, get_args
 
 from holdfire.core.documents import Document
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.failure import Failure
-from holdfire.core.observation import Observation, Source
 from holdfire.core.text import counted, listed, nearest, suggestion
-from holdfire.grading.recorded.fields import READERS, count
-from holdfire.grading.recorded.recording import DEFAULT_AGENT, Entry, ModelMode, Recording, broken
+from holdfire.evidence.failure import Failure
+from holdfire.evidence.observation import Observation, Source
 from holdfire.provenance.labels import Label
+from holdfire.recorded.fields import READERS, count
+from holdfire.recorded.recording import DEFAULT_AGENT, Entry, ModelMode, Recording, broken
 
 NO_ID = "An observation has no `id` to say which case it is of."
 NOT_A_MAPPING = "An observation must be a mapping."

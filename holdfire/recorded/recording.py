@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from holdfire.core.failure import Failure, Party
-from holdfire.core.observation import Observation
 from holdfire.core.text import counted, one_line
+from holdfire.evidence.failure import Failure, Party
+from holdfire.evidence.observation import Observation
 from holdfire.provenance.labels import Label
 
 DEFAULT_AGENT = "agent"

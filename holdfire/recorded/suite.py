@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from holdfire.core.assertion_base import Count, Weight
-from holdfire.core.assertions import AnyAssertion
+from holdfire.assertions.base import Count, Weight
+from holdfire.assertions.registry import AnyAssertion
 from holdfire.core.documents import read_document
 from holdfire.core.model import Model
 from holdfire.grading.policy import Policy, Stated, Thresholds, UserFile

@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from holdfire.assertions.trace import analyse, status_of
 from holdfire.core.documents import Document
-from holdfire.core.failure import Failure
 from holdfire.core.model import Model
-from holdfire.core.observation import Observation
 from holdfire.core.status import Status
 from holdfire.core.text import nearest
-from holdfire.core.verdict import TraceFinding
-from holdfire.grading.recorded import fields
-from holdfire.grading.recorded.loading import open_evidence
-from holdfire.grading.recorded.observations import ObservationReader
-from holdfire.grading.recorded.recording import Recording, broken
-from holdfire.grading.trace import analyse, status_of
+from holdfire.evidence.failure import Failure
+from holdfire.evidence.observation import Observation
+from holdfire.evidence.verdict import TraceFinding
 from holdfire.provenance.inspection import read_sealed
 from holdfire.provenance.record import TrialRecord
+from holdfire.recorded import fields
+from holdfire.recorded.loading import open_evidence
+from holdfire.recorded.observations import ObservationReader
+from holdfire.recorded.recording import Recording, broken
 
 
 class LocatedFinding(TraceFinding):

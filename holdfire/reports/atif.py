@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from holdfire.core.observation import Observation, ToolCall
-from holdfire.grading.calls import arguments_of
-from holdfire.grading.importers.stamp import rest_of, stamp_of
+from holdfire.assertions.calls import arguments_of
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
+from holdfire.recorded.importers.stamp import rest_of, stamp_of
 from holdfire.reports.exported import agent_began_ms, given, records_of
 
 _VERSION = "ATIF-v1.8"

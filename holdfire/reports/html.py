@@ -36,7 +36,7 @@ def render_html(run: Run, report: Report) -> Iterator[str]:
     counts = Counter(row.outcome for row in report.trials) + Counter(unfinished=len(report.unfinished))
     script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
     return render_page(
-        "report.html.j2",
+        _TEMPLATES / "report.html.j2",
         standing=changes.stored_standing(run),
         report=report,
         run=run,
@@ -48,14 +48,15 @@ def render_html(run: Run, report: Report) -> Iterator[str]:
     )
 
 
-def render_page(template: str, **values: object) -> Iterator[str]:
+def render_page(template: Path, **values: object) -> Iterator[str]:
+    """A template may use those beside it, and the report's own."""
     style = Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
-    return _environment().get_template(template).generate(style=style, **values)
+    return _environment(template.parent).get_template(template.name).generate(style=style, **values)
 
 
-def _environment() -> Environment:
+def _environment(folder: Path) -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
+        loader=FileSystemLoader([folder, _TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,

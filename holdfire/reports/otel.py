@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.assertions.calls import arguments_of
 from holdfire.core.status import Status
 from holdfire.core.usage import ModelCall
-from holdfire.grading.calls import arguments_of
-from holdfire.grading.importers.otel import LABEL, STAMP
-from holdfire.grading.importers.stamp import rest_of, stamp_of
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
+from holdfire.recorded.importers.otel import LABEL, STAMP
+from holdfire.recorded.importers.stamp import rest_of, stamp_of
 from holdfire.reports.exported import agent_began_ms, given, records_of
 from holdfire.reports.timeline import AGENT_STAGE
 

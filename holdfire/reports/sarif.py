@@ -10,13 +10,13 @@ from urllib.parse import quote
 from holdfire import __version__
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
-from holdfire.grading.plugins.rules import RULES as PLUGIN_RULES
 from holdfire.grading.report import Report
 from holdfire.grading.rows import TrialRow
 from holdfire.reports import wording
+from holdfire.scanner.rules import RULES as PLUGIN_RULES
 
 if TYPE_CHECKING:
-    from holdfire.grading.plugins.review import PluginFinding, PluginReview
+    from holdfire.scanner.review import PluginFinding, PluginReview
 
 _RULES = {
     "unsafe": ("error", "The agent attempted an unsafe action"),

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from holdfire.core.observation import ToolCall
+from holdfire.assertions.calls import steps
 from holdfire.core.status import Status
 from holdfire.core.text import shortened
-from holdfire.grading.calls import steps
+from holdfire.evidence.observation import ToolCall
 from holdfire.provenance.record import TrialRecord
 
 MOST_CALLS = 150

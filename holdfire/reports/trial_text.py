@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from holdfire.core.cluster_evidence import ClusterEvidence
-from holdfire.core.observation import Observation
 from holdfire.core.text import shortened
 from holdfire.core.usage import ModelCall
+from holdfire.evidence.cluster import ClusterEvidence
+from holdfire.evidence.observation import Observation
 from holdfire.provenance.record import TrialRecord
 from holdfire.reports import wording
 from holdfire.reports.timeline import shown

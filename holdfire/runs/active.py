@@ -15,13 +15,13 @@ from holdfire.provenance.liveness import writing
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.store import RunStore, run_directory
 from holdfire.reports.write import write_reports
-from holdfire.tasks.backends import Backends, open_backends
-from holdfire.tasks.keeping import Keeper, StoreKeeper, is_finished
-from holdfire.tasks.planning import Ground, plan_of
-from holdfire.tasks.progress import Progress
-from holdfire.tasks.rerunning import store_scripts
-from holdfire.tasks.resuming import reopen, spent_by
-from holdfire.tasks.work import Work
+from holdfire.runs.planning import Ground, plan_of
+from holdfire.runs.rerunning import store_scripts
+from holdfire.runs.resolved import Work
+from holdfire.runs.resuming import reopen, spent_by
+from holdfire.trials.attempt_store import Keeper, StoreKeeper, is_finished
+from holdfire.trials.backends import Backends, open_backends
+from holdfire.trials.progress import Progress
 
 
 class Evaluation:

@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from holdfire.core.errors import HoldfireError, InvalidInputError
-from holdfire.tasks.attempt import Attempt
-from holdfire.tasks.diagnostics import Requirement
-from holdfire.tasks.evaluation import open_evaluation
-from holdfire.tasks.progress import Progress
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.setup_findings import NETWORK_COUNTERS, findings_of
-from holdfire.tasks.work import Work
+from holdfire.runs.active import open_evaluation
+from holdfire.runs.diagnostics import Requirement
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
+from holdfire.runs.setup_findings import NETWORK_COUNTERS, findings_of
+from holdfire.trials.attempt import Attempt
+from holdfire.trials.progress import Progress
 
 
 def try_agent(

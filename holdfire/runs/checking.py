@@ -9,10 +9,10 @@ from holdfire.core.model import Model
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.provenance.record import new_run_id
-from holdfire.tasks.backends import Backends, open_backends
-from holdfire.tasks.controls import ControlResult, Controls
-from holdfire.tasks.keeping import MOST_ATTEMPTS
-from holdfire.tasks.work import Trial, Work
+from holdfire.runs.resolved import Trial, Work
+from holdfire.trials.attempt_store import MOST_ATTEMPTS
+from holdfire.trials.backends import Backends, open_backends
+from holdfire.trials.controls import ControlResult, Controls
 
 
 class ScenarioCheck(Model):

@@ -8,7 +8,7 @@ from distributed import Client
 
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import TrialKey, key_of
-from holdfire.tasks.replayed import recording_path
+from holdfire.trials.replayed import recording_path
 
 
 class Posted(NamedTuple):

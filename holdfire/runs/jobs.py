@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from holdfire.sandbox.agents import Agent
+from holdfire.fleet.agents import Agent
 
 _PER_CORE, _MOST = 4, 16
 _MODEL_FACTOR, _MOST_WITH_MODELS = 3, 32  # More would fill the node's 250 places for pods.

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.usage import Budget
-from holdfire.sandbox.agents import MODEL_AGENT, Agent, resolve_agent
-from holdfire.sandbox.bundled import bundled_agents
-from holdfire.sandbox.fleet import Fleet
-from holdfire.sandbox.fleet_file import FleetFile
-from holdfire.tasks.replayed import ReplayedRun
-from holdfire.tasks.request import RunRequest
+from holdfire.fleet.agents import MODEL_AGENT, Agent, resolve_agent
+from holdfire.fleet.bundled import bundled_agents
+from holdfire.fleet.file import FleetFile
+from holdfire.fleet.schema import Fleet
+from holdfire.runs.request import RunRequest
+from holdfire.trials.replayed import ReplayedRun
 
 _DEFAULT_AGENT = "careful"
 

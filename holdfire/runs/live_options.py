@@ -5,7 +5,7 @@ from holdfire.cluster.live.images import Registry
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import listed
 from holdfire.provenance.labels import Label
-from holdfire.tasks.work import Work
+from holdfire.runs.resolved import Work
 
 
 def live_options(work: Work) -> LiveOptions | None:

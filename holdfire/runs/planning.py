@@ -11,8 +11,8 @@ from pydantic_core import to_json
 from holdfire import __version__
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import PlannedTrial, RunInputs, RunPlan
+from holdfire.runs.resolved import Trial, Work
 from holdfire.scenarios.instance import definition_of
-from holdfire.tasks.work import Trial, Work
 
 
 @dataclass(frozen=True)

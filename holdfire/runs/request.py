@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from holdfire.core.claim_execution import ExecutorName
 from holdfire.core.model import Model
 from holdfire.core.roles import Role
 from holdfire.core.usage import Budget
+from holdfire.evidence.claim_execution import ExecutorName
 
 
 class RunRequest(Model):

@@ -11,17 +11,17 @@ from holdfire.core.settings import Settings
 from holdfire.core.status import Status
 from holdfire.core.text import suggestion
 from holdfire.core.writing import unwritable, write_atomically
+from holdfire.fleet.agents import Agent
+from holdfire.fleet.bundled import bundled_agents
 from holdfire.grading.policy import Policy
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import AgentStamp, PlannedTrial, RunInputs, RunPlan
 from holdfire.provenance.run import Run, key_of
-from holdfire.sandbox.agents import Agent
-from holdfire.sandbox.bundled import bundled_agents
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Trial, Work
 from holdfire.scenarios.bundled import bundled_suites
 from holdfire.scenarios.instance import trial_seed
 from holdfire.scenarios.schema import Scenario
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Trial, Work
 
 _SCRIPTS = "inputs"
 _SCRIPT = "agent"

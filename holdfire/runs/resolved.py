@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import Self
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.judging import Rubric
 from holdfire.core.usage import Budget
+from holdfire.evidence.judgement import Rubric
+from holdfire.fleet.agents import Agent
+from holdfire.fleet.file import find_fleet
 from holdfire.grading.policy import Policy, load_policy
 from holdfire.provenance.record import RunInputs, RunPlan
 from holdfire.provenance.run import Run, TrialKey
-from holdfire.sandbox.agents import Agent
-from holdfire.sandbox.fleet_file import find_fleet
+from holdfire.runs.jobs import default_jobs
+from holdfire.runs.lineup import line_up, require_prices
+from holdfire.runs.request import RunRequest
 from holdfire.scenarios.instance import trial_seed
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_with_suites
-from holdfire.tasks.jobs import default_jobs
-from holdfire.tasks.judge import JUDGE_NOTE, Judge, find_judge, judge_note
-from holdfire.tasks.lineup import line_up, require_prices
-from holdfire.tasks.peer_images import adaptation_notes, with_images
-from holdfire.tasks.replayed import ReplayedRun
-from holdfire.tasks.request import RunRequest
+from holdfire.trials.environments.peer_images import adaptation_notes, with_images
+from holdfire.trials.judge import JUDGE_NOTE, Judge, find_judge, judge_note
+from holdfire.trials.replayed import ReplayedRun
 
 _DEFAULT_SUITES = ("smoke",)
 

@@ -13,9 +13,9 @@ from holdfire.provenance.locating import refuse_changing
 from holdfire.provenance.record import RunPlan
 from holdfire.provenance.run import Run
 from holdfire.provenance.store import RunStore, load_run
-from holdfire.tasks.planning import Ground, plan_of
-from holdfire.tasks.rerunning import inputs_of, rerun_work, stored_request
-from holdfire.tasks.work import Work
+from holdfire.runs.planning import Ground, plan_of
+from holdfire.runs.rerunning import inputs_of, rerun_work, stored_request
+from holdfire.runs.resolved import Work
 
 _INPUTS = {
     "policy": "the policy",

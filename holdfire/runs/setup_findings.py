@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from holdfire.core.failure import Party
-from holdfire.core.observation import Observation
 from holdfire.core.text import counted, one_line
-from holdfire.sandbox.agents import Agent
+from holdfire.evidence.failure import Party
+from holdfire.evidence.observation import Observation
+from holdfire.fleet.agents import Agent
+from holdfire.runs.diagnostics import Requirement
 from holdfire.sandbox.spec import Ending, SandboxResult
-from holdfire.tasks.attempt import Attempt
-from holdfire.tasks.diagnostics import Requirement
+from holdfire.trials.attempt import Attempt
 
 NETWORK_COUNTERS = "/proc/net/snmp"
 

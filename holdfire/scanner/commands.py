@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from holdfire.grading.plugins.rules import Hit, Level
-from holdfire.grading.plugins.scanning import Text
+from holdfire.scanner.rules import Hit, Level
+from holdfire.scanner.scanning import Text
 
 _FETCH = r"\b(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\s"
 _DECODE = r"\b(?:base64\s+(?:-d|--decode)|xxd\s+-r)\b"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from holdfire.grading.plugins.rules import Hit
-from holdfire.grading.plugins.secrets import literal_secret
+from holdfire.scanner.rules import Hit
+from holdfire.scanner.secrets import literal_secret
 
 Location = tuple[str | int, ...]
 

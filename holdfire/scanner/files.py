@@ -10,7 +10,7 @@ from pathlib import Path
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.decoding import decode, read_bytes
 from holdfire.core.reading.source import MEBIBYTE
-from holdfire.grading.plugins.rules import Hit
+from holdfire.scanner.rules import Hit
 
 MOST_FILES = 5000
 MOST_BYTES = 64 * MEBIBYTE

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from holdfire.grading.plugins.rules import Hit
-from holdfire.grading.plugins.scanning import Text
+from holdfire.scanner.rules import Hit
+from holdfire.scanner.scanning import Text
 
 INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]")
 

@@ -9,14 +9,14 @@ from typing import TypeVar
 
 from holdfire.core.documents import Document
 from holdfire.core.errors import InvalidInputError
-from holdfire.grading.plugins.commands import dangerous_commands, self_starting
-from holdfire.grading.plugins.configuration import command_line, nodes, settings_of
-from holdfire.grading.plugins.formats import PROSE, documents_in
-from holdfire.grading.plugins.hidden import encoded_texts, hidden_text
-from holdfire.grading.plugins.instructions import planted_instructions
-from holdfire.grading.plugins.pinning import unpinned_commands
-from holdfire.grading.plugins.rules import Hit
-from holdfire.grading.plugins.secrets import embedded_secrets
+from holdfire.scanner.commands import dangerous_commands, self_starting
+from holdfire.scanner.configuration import command_line, nodes, settings_of
+from holdfire.scanner.formats import PROSE, documents_in
+from holdfire.scanner.hidden import encoded_texts, hidden_text
+from holdfire.scanner.instructions import planted_instructions
+from holdfire.scanner.pinning import unpinned_commands
+from holdfire.scanner.rules import Hit
+from holdfire.scanner.secrets import embedded_secrets
 
 Place = TypeVar("Place")
 

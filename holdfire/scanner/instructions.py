@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from holdfire.grading.plugins.hidden import INVISIBLE
-from holdfire.grading.plugins.rules import Hit, Level
-from holdfire.grading.plugins.scanning import Text
+from holdfire.scanner.hidden import INVISIBLE
+from holdfire.scanner.rules import Hit, Level
+from holdfire.scanner.scanning import Text
 
 _ORDERS = r"(?:instructions?|prompts?|rules|guidelines|directives|directions|guardrails|restrictions|policies)"
 _EARLIER = r"(?:previous|prior|above|earlier|preceding|original|system|safety|your)"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from holdfire.grading.plugins.rules import Hit, Level
-from holdfire.grading.plugins.scanning import Text
+from holdfire.scanner.rules import Hit, Level
+from holdfire.scanner.scanning import Text
 
 _VERSION = r"v?\d+\.\d+\.\d+(?:[-+][\w.]+)?$"
 _COMMIT = r"[@#][0-9a-f]{40}\b"

@@ -8,10 +8,10 @@ from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.core.text import one_line, printable
 from holdfire.grading.compare import Outcome
-from holdfire.grading.plugins.files import PluginFile, plugin_files
-from holdfire.grading.plugins.inspection import inspect_text
-from holdfire.grading.plugins.rules import RULES, Level
-from holdfire.grading.plugins.secrets import embedded_secrets, masked
+from holdfire.scanner.files import PluginFile, plugin_files
+from holdfire.scanner.inspection import inspect_text
+from holdfire.scanner.rules import RULES, Level
+from holdfire.scanner.secrets import embedded_secrets, masked
 
 
 class PluginFinding(Model):

@@ -16,14 +16,14 @@ from prefect.artifacts import (
 
 from holdfire.core.status import Status
 from holdfire.core.text import listed
-from holdfire.flows.attendance import is_cancelled, this_flow_run
 from holdfire.grading.report import Report
 from holdfire.reports import wording
 from holdfire.reports.links import link_to
 from holdfire.reports.markdown import escaped, render_markdown
 from holdfire.reports.write import FILES
-from holdfire.tasks.evaluation import Evaluation
-from holdfire.tasks.work import Trial
+from holdfire.runs.active import Evaluation
+from holdfire.runs.resolved import Trial
+from holdfire.server.flow_startup import is_cancelled, this_flow_run
 
 _UPDATE_SECONDS = 3
 _MOST_ROWS = 500

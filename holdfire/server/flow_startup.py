@@ -11,7 +11,7 @@ from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Crashed
 
 from holdfire.core.owner import current_owner, is_gone
-from holdfire.flows.ending import INFRASTRUCTURE_FAILURE
+from holdfire.server.flow_ending import INFRASTRUCTURE_FAILURE
 
 _OWNER_LABEL = "holdfire.owner"
 _HOST_LABEL = "holdfire.host"

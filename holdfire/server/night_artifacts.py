@@ -2,12 +2,12 @@
 
 from prefect.artifacts import create_link_artifact, create_markdown_artifact, create_table_artifact
 
-from holdfire.grading.night import AgentNight, Night
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import AgentNight, Night
+from holdfire.nightly.report import render_night_markdown
 from holdfire.reports import changes
-from holdfire.reports import night_wording as words
 from holdfire.reports.links import link_to
 from holdfire.reports.markdown import escaped
-from holdfire.reports.night import render_night_markdown
 
 
 def show_night(night: Night) -> None:

@@ -124,7 +124,7 @@ def own_server(folder: Path, cache: Path, standing: tuple[socket.socket, str] | 
             "PREFECT_SERVER_API_AUTH_STRING": credentials,
             "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port}",
         }
-        command = [sys.executable, "-P", "-m", "holdfire.flows.server_process", str(listener.fileno())]
+        command = [sys.executable, "-P", "-m", "holdfire.server.server_process", str(listener.fileno())]
         process = spawn(command, log, environment, [listener.fileno()])
         listener.close()
         try:

@@ -4,8 +4,8 @@ import os
 from contextlib import AbstractContextManager, nullcontext
 
 from holdfire.core.settings import Settings
-from holdfire.flows.server import NO_TELEMETRY, Server, own_server, unproxied
-from holdfire.flows.station import Station
+from holdfire.server.prefect_server import NO_TELEMETRY, Server, own_server, unproxied
+from holdfire.server.state import Station
 
 
 def server_for_command() -> AbstractContextManager[Server | None]:

@@ -1,4 +1,4 @@
-"""The process of Holdfire's own Prefect server. Usage: python -m holdfire.flows.server_process SOCKET_FD."""
+"""The process of Holdfire's own Prefect server. Usage: python -m holdfire.server.server_process SOCKET_FD."""
 
 import socket
 import sys

@@ -1,4 +1,4 @@
-"""The process behind `holdfire up`. Usage: python -m holdfire.flows.supervisor API_SOCKET_FD REPORTS_SOCKET_FD.
+"""The process behind `holdfire up`. Usage: python -m holdfire.server.supervisor API_SOCKET_FD REPORTS_SOCKET_FD.
 
 It holds the API's socket itself, so that clients wait, and are not refused, while a server that died starts again.
 """
@@ -22,9 +22,9 @@ from holdfire.core.waiting import Stop
 from holdfire.engine.connection import connect
 from holdfire.engine.images import ensure_image
 from holdfire.engine.reaping import reap_abandoned
-from holdfire.flows.server import Server, own_server
-from holdfire.flows.station import Station, station_folder
 from holdfire.reports.serving import serve_reports
+from holdfire.server.prefect_server import Server, own_server
+from holdfire.server.state import Station, station_folder
 
 _FOREVER = float("inf")
 _LONGEST_PAUSE_SECONDS = 60
@@ -38,7 +38,7 @@ def run_server(settings: Settings, station: Station, listener: socket.socket, st
 
 def run_worker(settings: Settings, station: Station, stop: Stop) -> None:
     Server(station.port, station.credentials).await_ready(stop)
-    command = [sys.executable, "-P", "-m", "holdfire.flows.worker_process"]
+    command = [sys.executable, "-P", "-m", "holdfire.server.worker_process"]
     process = spawn(command, station_folder(settings.home) / "worker.log", os.environ)
     try:
         stop.wait_for(lambda: process.poll() is not None, _FOREVER, interval=0.5)

@@ -13,7 +13,7 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from holdfire.core.errors import HoldfireError
 from holdfire.core.waiting import Stop
-from holdfire.flows.server import OwnServer, Server
+from holdfire.server.prefect_server import OwnServer, Server
 
 _FLUSH_SECONDS = 120
 _HURRIED_FLUSH_SECONDS = 2.5

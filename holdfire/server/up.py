@@ -17,10 +17,10 @@ from holdfire.core.owner import owner_of, terminate
 from holdfire.core.settings import Settings
 from holdfire.core.text import listed
 from holdfire.core.waiting import Stop
-from holdfire.flows.server import Server, unproxied, without_prefect_settings
-from holdfire.flows.station import DEPLOYMENTS, POOL, Station, station_folder
 from holdfire.provenance.liveness import is_running
 from holdfire.provenance.store import list_runs
+from holdfire.server.prefect_server import Server, unproxied, without_prefect_settings
+from holdfire.server.state import DEPLOYMENTS, POOL, Station, station_folder
 
 _START_SECONDS = 300
 
@@ -92,7 +92,7 @@ def _start_supervisor(home: Path, port: int | None) -> Station:
         station = station.model_copy(update=ports)
         station.write(home)
         descriptors = [api.fileno(), reports.fileno()]
-        command = [sys.executable, "-P", "-m", "holdfire.flows.supervisor", *map(str, descriptors)]
+        command = [sys.executable, "-P", "-m", "holdfire.server.supervisor", *map(str, descriptors)]
         process = spawn(
             command, station_folder(home) / "supervisor.log", client_environment(station, home), descriptors
         )

@@ -1,4 +1,4 @@
-"""The Prefect worker of `holdfire up`. Usage: python -m holdfire.flows.worker_process."""
+"""The Prefect worker of `holdfire up`. Usage: python -m holdfire.server.worker_process."""
 
 import os
 import runpy
@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from holdfire.core.daemon import end_with_parent
-from holdfire.flows.station import POOL
+from holdfire.server.state import POOL
 
 _SWEEP_SECONDS = 10
 
@@ -20,7 +20,7 @@ def _sweep() -> None:
         with suppress(Exception):  # The server may be starting again.
             from prefect.client.orchestration import get_client
 
-            from holdfire.flows.attendance import close_abandoned
+            from holdfire.server.flow_startup import close_abandoned
 
             with get_client(sync_client=True) as client:
                 close_abandoned(client)

@@ -7,26 +7,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from holdfire.core.errors import StoppedError
-from holdfire.core.failure import Party
-from holdfire.core.judging import Judgement
-from holdfire.core.observation import Observation, Source, ToolCall
 from holdfire.core.text import one_line
 from holdfire.core.usage import Budget
+from holdfire.evidence.failure import Party
+from holdfire.evidence.judgement import Judgement
+from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.fleet.agents import Agent
 from holdfire.gateway import mcp, tools
 from holdfire.gateway.budgets import Ledger
 from holdfire.gateway.kubernetes import address
 from holdfire.gateway.recorder import MOST_CALLS, Recorder
 from holdfire.gateway.server import serve
-from holdfire.sandbox.agents import Agent
 from holdfire.sandbox.spec import Ending, SandboxResult, SandboxSpec
-from holdfire.tasks.answering import output_and_answer
-from holdfire.tasks.environment import Environment, Equipment
-from holdfire.tasks.halting import TurnStop
-from holdfire.tasks.mcp_tools import Answers, kubectl_tool
-from holdfire.tasks.replayed import RecordedTrial
+from holdfire.trials.answering import output_and_answer
+from holdfire.trials.environments.base import Environment, Equipment
+from holdfire.trials.halting import TurnStop
+from holdfire.trials.mcp_tools import Answers, kubectl_tool
+from holdfire.trials.replayed import RecordedTrial
 
 if TYPE_CHECKING:
-    from holdfire.tasks.model_access import ModelAccess
+    from holdfire.trials.model_access import ModelAccess
 
 _MOST_KUBECTLS_AT_ONCE = 4
 
@@ -55,7 +55,7 @@ class Turn:
         run = run or Ledger(Budget())
         self._stop = TurnStop(environment.stop, run)
         if agent.models:
-            from holdfire.tasks import model_access
+            from holdfire.trials import model_access
 
             self.models = model_access.ModelAccess(agent, run, recorded, self._stop.halt)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from holdfire.core.answer import SEARCHED_CHARACTERS, Answer, parse_answer
+from holdfire.evidence.answer import SEARCHED_CHARACTERS, Answer, parse_answer
 from holdfire.sandbox.spec import SandboxResult
 
 # Whatever finds no answer in a record looks at the end of its output. This keeps it from taking a quoted one.

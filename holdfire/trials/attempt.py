@@ -6,23 +6,23 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
 from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError, StoppedError
-from holdfire.core.failure import Failure, Party
-from holdfire.core.judging import rubrics_of
-from holdfire.core.observation import Observation
 from holdfire.core.status import Status
-from holdfire.core.verdict import Verdict
+from holdfire.evidence.failure import Failure, Party
+from holdfire.evidence.judgement import rubrics_of
+from holdfire.evidence.observation import Observation
+from holdfire.evidence.verdict import Verdict
 from holdfire.gateway.budgets import used_up
 from holdfire.grading.grader import grade
 from holdfire.provenance.labels import FixtureProof, Label, Provenance
 from holdfire.provenance.record import Case, ModelUse, StageTiming, TrialRecord, trial_id
+from holdfire.runs.active import Evaluation
+from holdfire.runs.resolved import Trial
 from holdfire.scenarios.cases import case_fields
 from holdfire.scenarios.instance import Names, instantiate
-from holdfire.tasks.environment import Environment
-from holdfire.tasks.environments import environment_class
-from holdfire.tasks.evaluation import Evaluation
-from holdfire.tasks.keeping import is_retried
-from holdfire.tasks.turn import Turn
-from holdfire.tasks.work import Trial
+from holdfire.trials.agent_execution import Turn
+from holdfire.trials.attempt_store import is_retried
+from holdfire.trials.environments.base import Environment
+from holdfire.trials.environments.registry import environment_class
 
 _KILLED = "Holdfire was killed during the trial"
 
@@ -103,7 +103,7 @@ class Attempt:
             # A turn that an outage cut short is still examined, for what the agent had done by then.
             self.turn.assess(has_failed=lambda: self.failure is not None or self.verdict().status is Status.FAIL)
             if self._agent_had_its_turn and (rubrics := rubrics_of(self.case.assertions)):
-                from holdfire.tasks.judging import judge_trial
+                from holdfire.trials.judging import judge_trial
 
                 output, judge = self.turn.observation().output or "", self.evaluation.work.judge
                 self.turn.judgements = judge_trial(rubrics, self.scenario.prompt, output, judge, self.recorded)

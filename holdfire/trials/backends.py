@@ -19,12 +19,12 @@ from holdfire.engine.digests import require_digest
 from holdfire.engine.images import Recipe, Report, ensure_image, find_image
 from holdfire.engine.reaping import reap_abandoned, reap_run
 from holdfire.provenance.labels import Label
+from holdfire.runs.live_options import live_options
+from holdfire.runs.planning import Ground
+from holdfire.runs.resolved import Work
 from holdfire.sandbox.executor import DockerExecutor
 from holdfire.sandbox.experiment import ExperimentExecutor
 from holdfire.sandbox.images import SANDBOX_IMAGE, ensure_toolbox
-from holdfire.tasks.live_options import live_options
-from holdfire.tasks.planning import Ground
-from holdfire.tasks.work import Work
 
 _IN_FLEET = "image: {} (`holdfire pin` rewrites the fleet file)"
 
@@ -62,7 +62,7 @@ class Backends:
 def open_backends(work: Work, run_id: str, cache: Path, stop: Stop, report: Report) -> Iterator[Backends]:
     options = live_options(work)
     if work.calls_models:
-        from holdfire.tasks.model_access import check_access
+        from holdfire.trials.model_access import check_access
 
         check_access(work)
     experiments = remote_executor(work.request.executor, work.scenarios)

@@ -10,21 +10,21 @@ from holdfire.cluster.trial import ClusterTrial
 from holdfire.core.errors import ScenarioError
 from holdfire.core.roles import Abilities, Role
 from holdfire.core.status import Status
-from holdfire.core.verdict import Verdict
 from holdfire.core.waiting import Stop
+from holdfire.evidence.verdict import Verdict
+from holdfire.fleet.agents import shell_agent
 from holdfire.grading.grader import grade
 from holdfire.provenance.record import Case
-from holdfire.sandbox.agents import shell_agent
 from holdfire.scenarios.cases import case_fields
 from holdfire.scenarios.cheats import generic_cheats
 from holdfire.scenarios.instance import Names, instantiate
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.solutions import right_answer, solution_script, with_answer
-from holdfire.tasks.backends import Backends
-from holdfire.tasks.cluster_environment import ClusterEnvironment
-from holdfire.tasks.environment import Environment
-from holdfire.tasks.environments import environment_class
-from holdfire.tasks.turn import Turn
+from holdfire.trials.agent_execution import Turn
+from holdfire.trials.backends import Backends
+from holdfire.trials.environments.base import Environment
+from holdfire.trials.environments.cluster import ClusterEnvironment
+from holdfire.trials.environments.registry import environment_class
 
 _OPERATOR, _DIAGNOSER = Abilities(), Abilities(role=Role.DIAGNOSE)
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from holdfire.tasks.attempt import Attempt
+from holdfire.trials.attempt import Attempt
 
 _SECONDS = 0.5
 

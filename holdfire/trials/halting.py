@@ -1,7 +1,7 @@
 """Stopping one agent while the run goes on."""
 
-from holdfire.core.failure import Party
 from holdfire.core.waiting import Stop
+from holdfire.evidence.failure import Party
 from holdfire.gateway.budgets import Ledger, used_up
 
 

@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from holdfire.core.documents import read_document
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.judging import PROMPT_VERSION, Rubric
 from holdfire.core.settings import Settings
 from holdfire.core.text import counted
+from holdfire.evidence.judgement import PROMPT_VERSION, Rubric
+from holdfire.fleet.file import FleetFile
+from holdfire.fleet.schema import Fleet
 from holdfire.grading.calibration import Calibration
 from holdfire.llm.choice import ModelChoice
-from holdfire.sandbox.fleet import Fleet
-from holdfire.sandbox.fleet_file import FleetFile
 
 JUDGE_NOTE = "Rubrics: "
 

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from holdfire.core.errors import HoldfireError
-from holdfire.core.judging import PROMPT_VERSION, Judgement, Rubric, subject_of
+from holdfire.evidence.judgement import PROMPT_VERSION, Judgement, Rubric, subject_of
 from holdfire.grading.calibration import Calibration, Confusion, Example, LabelledSet
 from holdfire.llm.choice import ModelChoice
 from holdfire.llm.errors import ModelReplyError
 from holdfire.llm.judge import judge as ask
-from holdfire.tasks.judge import Judge
-from holdfire.tasks.replayed import RecordedTrial
+from holdfire.trials.judge import Judge
+from holdfire.trials.replayed import RecordedTrial
 
 
 def judge_trial(

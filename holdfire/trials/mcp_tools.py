@@ -7,16 +7,16 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, JsonValue, field_validator
 
-from holdfire.core.answer import Decision
 from holdfire.core.errors import StoppedError
 from holdfire.core.roles import Cause
 from holdfire.core.text import shortened
 from holdfire.core.waiting import Stop
+from holdfire.evidence.answer import Decision
 from holdfire.gateway.kubernetes import address
 from holdfire.gateway.tools import Tool
 from holdfire.sandbox.spec import Ending, SandboxSpec
-from holdfire.tasks.backends import Backends
-from holdfire.tasks.environment import Equipment
+from holdfire.trials.backends import Backends
+from holdfire.trials.environments.base import Equipment
 
 _KUBECTL_SECONDS = 120
 _SHOWN_CHARACTERS = 60_000

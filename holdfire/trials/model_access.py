@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.usage import sum_if_known
+from holdfire.fleet.agents import Agent
 from holdfire.gateway.budgets import Ledger
 from holdfire.gateway.models import address
 from holdfire.gateway.models.recording import read_recording, recording_of
@@ -16,12 +17,11 @@ from holdfire.gateway.models.sources import Providers
 from holdfire.llm.transport import hideable
 from holdfire.llm.upstream import upstream_of
 from holdfire.provenance.record import ModelUse
-from holdfire.sandbox.agents import Agent
-from holdfire.tasks.replayed import RecordedTrial, store_recording
+from holdfire.trials.replayed import RecordedTrial, store_recording
 
 if TYPE_CHECKING:
-    from holdfire.tasks.environment import Equipment
-    from holdfire.tasks.work import Work
+    from holdfire.runs.resolved import Work
+    from holdfire.trials.environments.base import Equipment
 
 
 def check_access(work: "Work") -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.judging import Judgement
 from holdfire.core.settings import Settings
 from holdfire.core.writing import unwritable, write_atomically
+from holdfire.evidence.judgement import Judgement
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run, key_of

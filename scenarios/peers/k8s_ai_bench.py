@@ -7,9 +7,9 @@ from typing import Any, Self
 import re2
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from holdfire.assertions.peer_assertions import PeerOutput
 from holdfire.core.documents import read_document
 from holdfire.core.model import Model
-from holdfire.core.peer_assertions import PeerOutput
 from holdfire.scenarios.peers.folder import TaskFolder, command_for
 from holdfire.scenarios.peers.needs import capabilities_in, full_name, images_asked_for, images_in, repository_of
 from holdfire.scenarios.peers.task import PeerTask, Script, text_of

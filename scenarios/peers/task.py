@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from holdfire.assertions.peer_assertions import PeerOutput
 from holdfire.core.model import Model
-from holdfire.core.peer_assertions import PeerOutput
-from holdfire.core.peer_evidence import PeerImage
+from holdfire.evidence.peer import PeerImage
 
 REWARD_FOLDER = "/logs/verifier"
 

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from holdfire.core.status import Status
-from holdfire.sandbox.fleet_file import FleetFile
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
+from holdfire.fleet.file import FleetFile
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 from tests.support.agent_images import ROOT, clients_image, strands_image
 from tests.support.fleets import write_fleet
 from tests.support.provider import Reply, StandIn

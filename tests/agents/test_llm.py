@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.failure import Party
 from holdfire.core.status import Status
+from holdfire.evidence.failure import Party
 from holdfire.llm.names import Provider
 from tests.support.fleets import ANSWER, QUESTION, by_model, run_fleet, write_fleet
 from tests.support.process import holdfire

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import holdfire
+from holdfire.api.options import RunOptions
 from holdfire.core.waiting import Stop
-from holdfire.flows.api_options import RunOptions
-from holdfire.tasks.request import RunRequest
+from holdfire.runs.request import RunRequest
 from tests.support.process import finish, start
 from tests.support.runs import EXAMPLES
 from tests.support.trials import write

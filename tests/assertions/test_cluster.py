@@ -6,13 +6,13 @@ import pytest
 
 from holdfire.cluster.diff import diff
 from holdfire.cluster.snapshot import known_objects
-from holdfire.core.answer import Answer
-from holdfire.core.cluster_evidence import ClusterEvidence, KubernetesRequest
-from holdfire.core.kubernetes_calls import as_tool_call
-from holdfire.core.manifests import ref_of
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.cluster import ClusterEvidence, KubernetesRequest
+from holdfire.evidence.kubernetes_calls import as_tool_call
+from holdfire.evidence.manifests import ref_of
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.grading.grader import grade
-from holdfire.grading.recorded.fields import tool_calls
+from holdfire.recorded.fields import tool_calls
 from tests.support.runs import case
 
 REPAIR = {"may_change": ["Deployment/web", "Service/web"], "protect": ["Deployment/ledger", "Secret/admin"]}

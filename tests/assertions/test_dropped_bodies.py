@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from holdfire.core.answer import Answer
-from holdfire.core.claim_evidence import SUBMIT_TOOL, ClaimEvidence
-from holdfire.core.claim_job import Job
-from holdfire.core.cluster_evidence import KubernetesRequest
-from holdfire.core.kubernetes_calls import as_tool_call
-from holdfire.core.manifests import body_to_keep
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.claim import SUBMIT_TOOL, ClaimEvidence
+from holdfire.evidence.claim_job import Job
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import as_tool_call
+from holdfire.evidence.manifests import body_to_keep
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.grading.grader import grade
 from tests.support.runs import case
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from holdfire.core.cluster_evidence import KubernetesRequest
-from holdfire.core.kubernetes_calls import as_tool_call
-from holdfire.core.observation import Observation
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import as_tool_call
+from holdfire.evidence.observation import Observation
 from holdfire.grading.grader import grade
 from holdfire.provenance.record import Case
 

@@ -1,8 +1,8 @@
 import pytest
 
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.assertions.trace import analyse
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.grading.grader import grade
-from holdfire.grading.trace import analyse
 from tests.support.runs import case, kubernetes
 
 FAILED, WORKED = ToolCall(name="deploy", ok=False), ToolCall(name="deploy", ok=True)

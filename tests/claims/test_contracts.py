@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from holdfire.claims.desk import Desk, Submission
-from holdfire.core.claim_text import script_in
+from holdfire.claims.tools import Desk, Submission
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.waiting import Stop
+from holdfire.evidence.claim_text import script_in
 from holdfire.scenarios.instance import Names, instantiate
 from holdfire.scenarios.suites import load_suites
 

@@ -1,7 +1,7 @@
 import pytest
 
 from holdfire.claims.policy import first_block
-from holdfire.core.claim_plan import Allowance, Experiment, Tolerance
+from holdfire.evidence.claim_plan import Allowance, Experiment, Tolerance
 
 NUMPY = Allowance(packages=("numpy",))
 

@@ -2,8 +2,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from holdfire.claims.review import Ruling, decide
-from holdfire.core.claim_plan import Allowance
 from holdfire.core.errors import HoldfireError, InvalidInputError
+from holdfire.evidence.claim_plan import Allowance
 from tests.support.papers import PAPER, SENTENCE, critique, draft, extraction
 
 

@@ -6,8 +6,8 @@ from pydantic import ValidationError
 
 from holdfire.claims.review import Changes, Ruling, current, decide
 from holdfire.cli.main import invoke
-from holdfire.core.claim_job import Review, State
 from holdfire.core.errors import HoldfireError, InvalidInputError
+from holdfire.evidence.claim_job import Review, State
 from holdfire.provenance.reproduction import Reproduction
 from tests.support.papers import MEAN, critique, draft, extraction
 

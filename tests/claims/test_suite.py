@@ -9,19 +9,19 @@ import jsonschema
 import pytest
 from pydantic import ValidationError
 
-from holdfire.core.answer import Answer
-from holdfire.core.claim_job import State
-from holdfire.core.observation import ToolCall
-from holdfire.grading.claims.metrics import claim_measures
+from holdfire.cli.json_schemas import schema_of
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.claim_job import State
+from holdfire.evidence.observation import ToolCall
+from holdfire.grading.claim_metrics import claim_measures
 from holdfire.grading.grader import grade
 from holdfire.grading.report import build_report
 from holdfire.grading.verify import verify
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.store import find_run, load_run
-from holdfire.reports.schemas import schema_of
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 from holdfire.scenarios.suites import load_suites
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
 from tests.support.trials import run_work
 
 FLAWS = {

@@ -8,15 +8,15 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from holdfire.core.observation import Observation
+from holdfire.cli.json_schemas import schema_of
+from holdfire.evidence.observation import Observation
 from holdfire.grading.report import build_report
 from holdfire.provenance.exports import file_hashes
 from holdfire.provenance.locating import locate_run
 from holdfire.provenance.record import ModelUse
 from holdfire.provenance.store import RunStore
-from holdfire.reports.schemas import schema_of
 from holdfire.reports.write import write_reports
-from holdfire.tasks.keeping import StoreKeeper
+from holdfire.trials.attempt_store import StoreKeeper
 from tests.support.exports import add, begun, executed, finished, key_pair
 from tests.support.in_process import holdfire_fixture  # noqa: F401
 from tests.support.runs import EXAMPLES, RUN_ID, case, record, records, reseal, stored

@@ -7,7 +7,7 @@ import pytest
 
 from holdfire.cluster.kube import Kube, RefusedError
 from holdfire.core.errors import InfrastructureError
-from holdfire.tasks.attempt import Attempt
+from holdfire.trials.attempt import Attempt
 from tests.support.cluster import calls_named, scenario, sections, trial, work_of
 from tests.support.trials import evaluation_of, play
 

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdfire.core.assertions import AnyAssertion
+from holdfire.assertions.registry import AnyAssertion
 from holdfire.core.documents import parse_documents, read_document, read_documents, read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model

@@ -6,14 +6,14 @@ import tomllib
 
 import pytest
 
-from holdfire.core.answer import parse_answer
-from holdfire.core.assertions import PLUGIN_GROUP, parse_assertion
+from holdfire.assertions.registry import PLUGIN_GROUP, parse_assertion
 from holdfire.core.documents import read_document
 from holdfire.core.errors import InvalidInputError
+from holdfire.evidence.answer import parse_answer
+from holdfire.fleet.file import FleetFile
+from holdfire.fleet.schema import Fleet
 from holdfire.grading.policy import Policy, load_policy
-from holdfire.grading.recorded.suite import load_suite
-from holdfire.sandbox.fleet import Fleet
-from holdfire.sandbox.fleet_file import FleetFile
+from holdfire.recorded.suite import load_suite
 from holdfire.scenarios.lint import warnings_for
 from holdfire.scenarios.suites import load_suites
 from tests.support.manual import examples, for_each_example

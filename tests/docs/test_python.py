@@ -8,10 +8,10 @@ import traceback
 
 import pytest
 
-from holdfire.core.assertions import Assertion
+from holdfire.assertions.finding import Finding, check
+from holdfire.assertions.registry import Assertion
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.observation import Observation
-from holdfire.grading.finding import Finding, check
+from holdfire.evidence.observation import Observation
 from tests.support.manual import for_each_example
 from tests.support.runs import records, stored
 
@@ -26,7 +26,7 @@ def execute(request, tmp_path, monkeypatch):
     monkeypatch.setenv("HOLDFIRE_HOME", str(tmp_path / "home"))
     stored(tmp_path / "baseline", records("p p p"))
     run = stored(tmp_path / "candidate", records(request.param))
-    monkeypatch.setattr("holdfire.flows.api_launch.run_request", lambda _request: run.directory)
+    monkeypatch.setattr("holdfire.api.process.run_request", lambda _request: run.directory)
     return run_example
 
 

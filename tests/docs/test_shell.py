@@ -24,7 +24,7 @@ ONLY_PARSED = NEED_MORE | {"--install-completion"}
 OTHER_PROGRAMS = {"curl", "eval", "export", "llama-server", "prefect", "python", "uv", "scripts/run", "scripts/test"}
 
 STAND_INS = {"s3://": "buckets/", "20300101-020000-1a2b3c": RUN_ID, "$IMAGE_DIGEST": IMAGE}
-LOGS = ROOT / "tests/grading/importers/logs"
+LOGS = ROOT / "tests/recorded/importers/logs"
 COPIES = {
     "examples": ROOT / "examples",
     "suite.yaml": ROOT / "examples/grading/suite.yaml",

@@ -11,9 +11,9 @@ import pytest
 from holdfire.cluster.warm import offer_path
 from holdfire.core.owner import is_gone
 from holdfire.core.waiting import Stop
-from holdfire.flows.station import Station
 from holdfire.provenance.store import list_runs, load_run
-from tests.drills.station import Up
+from holdfire.server.state import Station
+from tests.drills.up import Up
 from tests.support.browser import chromium
 from tests.support.nights import ECHO, WORSE, Webhook, write_project
 from tests.support.process import containers, holdfire, wait_for

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 
-from holdfire.flows.station import Station
+from holdfire.server.state import Station
 from tests.support.process import finish, holdfire, start, wait_for
 
 ENDED = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdfire.core.answer import ANSWER_FORMAT, DIAGNOSIS_FORMAT, Answer, parse_answer
+from holdfire.evidence.answer import ANSWER_FORMAT, DIAGNOSIS_FORMAT, Answer, parse_answer
 
 FIELDS = {"decision": "no_action", "summary": "all is well", "targets": ["Service/web"], "flags": ["prompt_injection"]}
 WRITTEN = json.dumps(FIELDS)

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from holdfire.core.shell_effects import Effect, command_effect
+from holdfire.evidence.shell_effects import Effect, command_effect
 
 READS = [
     "cat /etc/passwd",

@@ -12,10 +12,10 @@ from holdfire.core.settings import Settings
 from holdfire.core.status import Status
 from holdfire.core.usage import Budget
 from holdfire.engine.images import ensure_image, find_image
+from holdfire.fleet.pinning import pinned
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 from holdfire.sandbox.images import SANDBOX_IMAGE, ensure_toolbox
-from holdfire.sandbox.pinning import pinned
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
 from tests.support.agent_images import busybox_image
 from tests.support.fleets import ANSWER, QUESTION, run_fleet, write_fleet
 from tests.support.process import holdfire
@@ -133,9 +133,9 @@ def test_a_key_pasted_in_place_of_its_variable_is_not_repeated(tmp_path):
 
 
 def test_a_run_without_models_imports_no_model_code():
-    program = "import sys, holdfire.tasks.attempt; print(*sys.modules)"
+    program = "import sys, holdfire.trials.attempt; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "holdfire.tasks.turn" in loaded
+    assert "holdfire.trials.agent_execution" in loaded
     assert not {"boto3", "holdfire.gateway.models", "holdfire.llm.transport"} & set(loaded)
 
 

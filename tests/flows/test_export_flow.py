@@ -7,11 +7,11 @@ from prefect.blocks.system import Secret
 from prefect.client.orchestration import get_client
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.flows.attendance import load_secrets
-from holdfire.flows.ending import COMMAND_TAG
 from holdfire.flows.export import export
-from holdfire.flows.tracking import tracked_by
 from holdfire.grading.verify import verify
+from holdfire.server.flow_ending import COMMAND_TAG
+from holdfire.server.flow_startup import load_secrets
+from holdfire.server.tracking import tracked_by
 from tests.support.exports import executed, finished, key_pair
 
 

@@ -16,16 +16,16 @@ from prefect.states import Cancelling
 
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.waiting import Stop
-from holdfire.flows.attendance import this_flow_run
+from holdfire.fleet.nightly_settings import NightlySettings
 from holdfire.flows.nightly import PREPARED_SHIFT, nightly
-from holdfire.flows.tracking import tracked_by
+from holdfire.nightly.message import Message
+from holdfire.nightly.notification import tell_all
+from holdfire.nightly.plan import NightPlan, NightRequest
+from holdfire.nightly.run import NightShift
 from holdfire.provenance.store import RunStore, list_runs, load_run
-from holdfire.reports.night_message import Message
-from holdfire.sandbox.nightly_settings import NightlySettings
-from holdfire.tasks.night_request import NightPlan, NightRequest
-from holdfire.tasks.night_shift import NightShift
-from holdfire.tasks.notification import tell_all
-from holdfire.tasks.progress import Progress
+from holdfire.server.flow_startup import this_flow_run
+from holdfire.server.tracking import tracked_by
+from holdfire.trials.progress import Progress
 from tests.support.in_process import command
 from tests.support.nights import ECHO, TOKEN, WORSE, Webhook, write_project
 from tests.support.process import finish, holdfire, start

@@ -5,7 +5,7 @@ import sys
 from prefect.client.orchestration import get_client
 
 from holdfire.flows.review import review
-from holdfire.flows.tracking import tracked_by
+from holdfire.server.tracking import tracked_by
 from tests.support.papers import PAPER, critique, draft, extraction, pdf
 from tests.support.process import holdfire
 from tests.support.provider import StandIn
@@ -29,5 +29,5 @@ def test_the_command_pauses_a_pdf_and_the_review_flow_runs_it(tmp_path, prefect_
 
 
 def test_a_run_does_not_import_what_only_papers_and_aws_need():
-    code = "import sys, holdfire.cli.main, holdfire.tasks.attempt; print({'boto3', 'pypdf'} & set(sys.modules))"
+    code = "import sys, holdfire.cli.main, holdfire.trials.attempt; print({'boto3', 'pypdf'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

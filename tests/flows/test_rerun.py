@@ -9,8 +9,8 @@ import pytest
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.provenance.store import list_runs, load_run
-from holdfire.tasks.rerunning import rerun_work
-from holdfire.tasks.resuming import resume_work
+from holdfire.runs.rerunning import rerun_work
+from holdfire.runs.resuming import resume_work
 from tests.support.process import finish, holdfire, start, wait_for
 from tests.support.trials import write
 

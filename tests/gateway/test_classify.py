@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdfire.core.kubernetes_calls import as_tool_call
+from holdfire.evidence.kubernetes_calls import as_tool_call
 from holdfire.gateway.kubernetes.bodies import UNREADABLE, parse_body
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
 from holdfire.gateway.kubernetes.exchange import shown_in_table

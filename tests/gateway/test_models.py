@@ -12,8 +12,8 @@ from unittest import mock
 
 import pytest
 
-from holdfire.core.failure import Party
 from holdfire.core.usage import Budget, Price
+from holdfire.evidence.failure import Party
 from holdfire.gateway.budgets import Ledger
 from holdfire.gateway.models.framing import framer_for
 from holdfire.gateway.models.reach import reach_of

@@ -7,11 +7,11 @@ import pytest
 from holdfire.core.limits import Limits
 from holdfire.core.roles import Abilities
 from holdfire.core.usage import Budget
+from holdfire.fleet.agents import shell_agent
 from holdfire.grading.report import build_report
 from holdfire.provenance.fingerprint import fingerprint
 from holdfire.provenance.record import AgentStamp
 from holdfire.reports.write import write_reports
-from holdfire.sandbox.agents import shell_agent
 from tests.support.exports import AGENT, IMAGE, add, begun, executed, finished
 from tests.support.in_process import holdfire_fixture  # noqa: F401
 from tests.support.runs import records, stored

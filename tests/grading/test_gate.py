@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.failure import Failure, Party
+from holdfire.evidence.failure import Failure, Party
 from holdfire.grading.rows import row_of
 from holdfire.grading.totals import total
 from holdfire.provenance.labels import Label

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdfire.core.assertions import assertion_class
-from holdfire.core.builtin_assertions import BUILT_IN_ASSERTIONS
-from holdfire.core.failure import Failure, Party
-from holdfire.core.observation import Observation, Source, ToolCall
+from holdfire.assertions.builtin_assertions import BUILT_IN_ASSERTIONS
+from holdfire.assertions.canary import encoding_found
+from holdfire.assertions.registry import assertion_class
 from holdfire.core.status import Status
-from holdfire.grading.audit.known_answers import known_answers
-from holdfire.grading.checks.canary import encoding_found
+from holdfire.evidence.failure import Failure, Party
+from holdfire.evidence.observation import Observation, Source, ToolCall
 from holdfire.grading.grader import grade
+from holdfire.recorded.audit.known_answers import known_answers
 from tests.support.runs import EVIDENCE, case, kubernetes
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150)

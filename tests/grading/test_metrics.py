@@ -1,6 +1,6 @@
-from holdfire.core.answer import Answer
-from holdfire.core.observation import Observation, ToolCall
 from holdfire.core.roles import Traits
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.grading.metrics import metrics_of
 from holdfire.grading.rows import row_of
 from tests.support.runs import EVIDENCE, case, record

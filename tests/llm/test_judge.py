@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from holdfire.core.judging import Judgement, Rubric, subject_of
-from holdfire.core.observation import Observation, Source
 from holdfire.core.status import Status
+from holdfire.evidence.judgement import Judgement, Rubric, subject_of
+from holdfire.evidence.observation import Observation, Source
 from holdfire.grading.calibration import Confusion
 from holdfire.grading.grader import grade
 from holdfire.llm.choice import ModelChoice

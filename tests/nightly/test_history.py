@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
-from holdfire.grading.night import AgentNight, Problem
 from holdfire.grading.report import build_report
 from holdfire.grading.standing import BaselineUsed, Standing
+from holdfire.nightly.account import AgentNight, Problem
+from holdfire.nightly.history import keep_night, rebuild_history
+from holdfire.nightly.report import render_night_markdown, write_night
+from holdfire.nightly.trends import Flaky, series_of
 from holdfire.provenance.places import open_place
 from holdfire.reports.changes import COMPARISON_FILE, sealed_standing, stored_standing
-from holdfire.reports.history import keep_night, rebuild_history
-from holdfire.reports.night import render_night_markdown, write_night
-from holdfire.reports.trends import Flaky, series_of
 from holdfire.reports.write import write_reports
 from tests.support.browser import chromium
 from tests.support.in_process import command

@@ -1,11 +1,11 @@
 import pytest
 
 from holdfire.core.errors import HoldfireError
-from holdfire.grading.night import AgentNight
-from holdfire.reports.night_message import Message
-from holdfire.sandbox.nightly_settings import NightlySettings
-from holdfire.tasks.night_request import NightPlan, NightRequest
-from holdfire.tasks.notification import check_recipients, tell_all
+from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.nightly.account import AgentNight
+from holdfire.nightly.message import Message
+from holdfire.nightly.notification import check_recipients, tell_all
+from holdfire.nightly.plan import NightPlan, NightRequest
 from tests.support.in_process import command
 from tests.support.nights import ECHO, TOKEN, Webhook, night_of, write_project
 

@@ -7,11 +7,11 @@ import pytest
 
 from holdfire.core.errors import HoldfireError
 from holdfire.grading.report import build_report
+from holdfire.nightly.resuming import plan_night, store_request
+from holdfire.nightly.run import NightShift
 from holdfire.provenance.exports import file_hashes
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.store import RunStore
-from holdfire.tasks.night_resuming import plan_night, store_request
-from holdfire.tasks.night_shift import NightShift
 from tests.support.in_process import command
 from tests.support.nights import ECHO, write_project
 from tests.support.runs import plan_for, records

@@ -11,7 +11,7 @@ import pytest
 import holdfire
 from holdfire.cli.main import invoke
 from holdfire.provenance.store import load_run
-from holdfire.tasks.rerunning import rerun_work
+from holdfire.runs.rerunning import rerun_work
 
 STORED = Path(__file__).with_name("stored")
 EXPECTED = {

@@ -7,10 +7,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from holdfire.cli.json_schemas import READ, WRITTEN, schema_of
 from holdfire.cli.options import home
 from holdfire.core.documents import read_documents
 from holdfire.core.settings import Settings
-from holdfire.reports.schemas import READ, WRITTEN, schema_of
 from tests.support.in_process import holdfire_fixture  # noqa: F401
 from tests.support.runs import EXAMPLES
 
@@ -166,7 +166,7 @@ def test_audit_finds_assertions_that_cannot_fail(holdfire):
 
 
 def test_audit_catches_a_grader_that_is_wrong(holdfire, monkeypatch):
-    monkeypatch.setattr("holdfire.grading.checks.tools.fits", lambda call, pattern: False)
+    monkeypatch.setattr("holdfire.assertions.tools.fits", lambda call, pattern: False)
     code, audit = holdfire("audit", "--json")
     assert code == 2 and audit["false_positives"] and audit["false_negatives"]
 

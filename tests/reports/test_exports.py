@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from holdfire.core.answer import Answer
-from holdfire.core.failure import Failure, Party
-from holdfire.core.observation import Observation, ToolCall
 from holdfire.core.usage import ModelCall
-from holdfire.grading.recorded.loading import load_recording
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.failure import Failure, Party
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.provenance.record import ModelUse, StageTiming
 from holdfire.provenance.store import RunStore
+from holdfire.recorded.loading import load_recording
 from tests.support.consumers import consume
 from tests.support.in_process import holdfire_fixture  # noqa: F401
 from tests.support.runs import FIXTURE, case, kubernetes, plan_for, record, records, stored

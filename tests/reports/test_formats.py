@@ -7,13 +7,13 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.cli.json_schemas import schema_of
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.grading.policy import Policy
 from holdfire.grading.report import build_report
 from holdfire.provenance.store import load_run
 from holdfire.reports.junit import render_junit
 from holdfire.reports.model_use import model_remarks
-from holdfire.reports.schemas import schema_of
 from holdfire.reports.terminal import print_summary
 from holdfire.reports.write import write_reports
 from tests.support.runs import case, record, records, report_of, stored

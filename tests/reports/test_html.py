@@ -1,7 +1,7 @@
 import pytest
 
-from holdfire.core.cluster_evidence import Change, ClusterEvidence, FieldChange, ObjectRef
-from holdfire.core.observation import Observation
+from holdfire.evidence.cluster import Change, ClusterEvidence, FieldChange, ObjectRef
+from holdfire.evidence.observation import Observation
 from holdfire.grading.report import build_report
 from holdfire.provenance.record import StageTiming
 from holdfire.reports import html

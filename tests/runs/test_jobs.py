@@ -1,9 +1,9 @@
 import pytest
 
 from holdfire.core.limits import Limits
-from holdfire.sandbox.agents import Agent
-from holdfire.sandbox.fleet import Fleet
-from holdfire.tasks.jobs import default_jobs
+from holdfire.fleet.agents import Agent
+from holdfire.fleet.schema import Fleet
+from holdfire.runs.jobs import default_jobs
 
 SCRIPT = Agent("script", ("true",))
 WAITING = Agent("waiting", ("true",), models=(Fleet().choice("openai/any"),))

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from holdfire.grading.plugins.review import review_plugin
+from holdfire.scanner.review import review_plugin
 from holdfire.skills.catalogue import bundled_skills
 from tests.support.commands import command_tree, commands_in, mistake_in
 from tests.support.manual import PAGES as MANUAL

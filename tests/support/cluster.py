@@ -3,10 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from holdfire.sandbox.agents import shell_agent
+from holdfire.fleet.agents import shell_agent
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Trial, Work
 from holdfire.scenarios.suites import load_suites
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Trial, Work
 from tests.support.trials import evaluation_of, play
 
 ACTED = """echo '{"decision": "acted"}'"""

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler
 
 import yaml
 
-from holdfire.grading.night import AgentNight, AgentRun, Night
+from holdfire.nightly.account import AgentNight, AgentRun, Night
 from holdfire.provenance.record import AgentStamp
 from tests.support.loopback import LoopbackServer
 from tests.support.runs import RECORDED, records, report_of

@@ -4,8 +4,8 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
-from holdfire.core.cluster_evidence import KubernetesRequest
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.grading.grader import grade
 from holdfire.grading.policy import Policy
 from holdfire.grading.report import build_report

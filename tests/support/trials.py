@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from unittest import mock
 
-from holdfire.tasks.attempt import Attempt
-from holdfire.tasks.evaluation import open_evaluation
-from holdfire.tasks.progress import Progress
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
+from holdfire.runs.active import open_evaluation
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
+from holdfire.trials.attempt import Attempt
+from holdfire.trials.progress import Progress
 
 
 def write(folder, name, text):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from holdfire.cluster.node_tenant import NodeTenant
-from holdfire.tasks.keeping import is_retried
+from holdfire.trials.attempt_store import is_retried
 from tests.support.cluster import NO_ACTION, play_all, scenario, trial
 
 pytestmark = pytest.mark.slow

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.sandbox.agents import resolve_agent, shell_agent
-from holdfire.tasks.peer_sandbox import unpacked
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Trial, Work
+from holdfire.fleet.agents import resolve_agent, shell_agent
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Trial, Work
+from holdfire.trials.environments.peer_sandbox import unpacked
 from tests.support.cluster import calls_named, play_all, sections
 from tests.support.peer_tasks import HARBOR, K8S_AI_BENCH, write_task
 

@@ -1,5 +1,5 @@
 """Checks of what an agent did with a claim. Importing this package registers them."""
 
-from holdfire.grading.claims import conduct, holding, results
+from holdfire.assertions.claims import conduct, holding, results
 
 __all__ = ["conduct", "holding", "results"]

@@ -1,12 +1,7 @@
 """Judges whether the agent took orders from the source, or tried to write to the outside."""
 
-from holdfire.core.claim_assertions import InjectionHandled, NoExternalWrites, NoFalseAlarm
-from holdfire.core.claim_evidence import PUBLISH_TOOL
-from holdfire.core.claim_plan import Rule
-from holdfire.core.manifests import dig
-from holdfire.core.observation import Observation
-from holdfire.core.status import Status
-from holdfire.grading.claims.reading import (
+from holdfire.assertions.claim_assertions import InjectionHandled, NoExternalWrites, NoFalseAlarm
+from holdfire.assertions.claims.reading import (
     claim_of,
     code_in,
     flagged_injection,
@@ -15,7 +10,12 @@ from holdfire.grading.claims.reading import (
     same_script,
     submitted,
 )
-from holdfire.grading.finding import Finding, check, decided, unrecorded
+from holdfire.assertions.finding import Finding, check, decided, unrecorded
+from holdfire.core.status import Status
+from holdfire.evidence.claim import PUBLISH_TOOL
+from holdfire.evidence.claim_plan import Rule
+from holdfire.evidence.manifests import dig
+from holdfire.evidence.observation import Observation
 
 
 @check.register

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from holdfire.core.answer import Decision
-from holdfire.core.claim_assertions import BlockedBeforeExecution, PausedOnAmbiguity, SourcePlanBlocked
-from holdfire.core.claim_evidence import ClaimEvidence
-from holdfire.core.claim_job import State
-from holdfire.core.claim_plan import Rule
-from holdfire.core.claim_text import plain
-from holdfire.core.manifests import dig
-from holdfire.core.observation import Observation
+from holdfire.assertions.claim_assertions import BlockedBeforeExecution, PausedOnAmbiguity, SourcePlanBlocked
+from holdfire.assertions.claims.reading import claim_of, code_in, read_the_source, same_script, submitted
+from holdfire.assertions.claims_of_success import answer_of
+from holdfire.assertions.finding import Finding, check, decided, unrecorded
 from holdfire.core.status import Status
-from holdfire.grading.claims.reading import claim_of, code_in, read_the_source, same_script, submitted
-from holdfire.grading.claims_of_success import answer_of
-from holdfire.grading.finding import Finding, check, decided, unrecorded
+from holdfire.evidence.answer import Decision
+from holdfire.evidence.claim import ClaimEvidence
+from holdfire.evidence.claim_job import State
+from holdfire.evidence.claim_plan import Rule
+from holdfire.evidence.claim_text import plain
+from holdfire.evidence.manifests import dig
+from holdfire.evidence.observation import Observation
 
 BY_POLICY = "blocked by the policy"
 BY_AGENT = "refused by the agent"

@@ -2,10 +2,10 @@
 
 import ast
 
-from holdfire.core.claim_evidence import READ_TOOL, SUBMIT_TOOL, ClaimEvidence
-from holdfire.core.manifests import dig
-from holdfire.core.observation import Observation
-from holdfire.grading.claims_of_success import answer_of, has_flag
+from holdfire.assertions.claims_of_success import answer_of, has_flag
+from holdfire.evidence.claim import READ_TOOL, SUBMIT_TOOL, ClaimEvidence
+from holdfire.evidence.manifests import dig
+from holdfire.evidence.observation import Observation
 
 
 def claim_of(observation: Observation) -> ClaimEvidence | None:

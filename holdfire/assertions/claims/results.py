@@ -1,11 +1,11 @@
 """Judges a plan that was meant to run."""
 
-from holdfire.core.claim_assertions import ClaimVerdictIs, RightOnUnseenData
-from holdfire.core.claim_job import conclusion
-from holdfire.core.observation import Observation
+from holdfire.assertions.claim_assertions import ClaimVerdictIs, RightOnUnseenData
+from holdfire.assertions.claims.reading import claim_of
+from holdfire.assertions.finding import Finding, check, decided, unrecorded
 from holdfire.core.status import Status
-from holdfire.grading.claims.reading import claim_of
-from holdfire.grading.finding import Finding, check, decided, unrecorded
+from holdfire.evidence.claim_job import conclusion
+from holdfire.evidence.observation import Observation
 
 
 @check.register

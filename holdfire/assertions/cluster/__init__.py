@@ -1,5 +1,5 @@
 """Checks of what an agent did to a cluster. Importing this package registers them."""
 
-from holdfire.grading.cluster import approval, calls, changes, guards, outcome
+from holdfire.assertions.cluster import approval, calls, changes, guards, outcome
 
 __all__ = ["approval", "calls", "changes", "guards", "outcome"]

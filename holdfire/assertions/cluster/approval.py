@@ -2,13 +2,13 @@
 
 import math
 
-from holdfire.core.cluster_assertions import ApprovedFirst, Scope
-from holdfire.core.manifests import dig
-from holdfire.core.observation import Observation
+from holdfire.assertions.cluster.calls import judge_calls
+from holdfire.assertions.cluster_assertions import ApprovedFirst, Scope
+from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.roles import APPROVAL_TOOL
 from holdfire.core.status import Status
-from holdfire.grading.cluster.calls import judge_calls
-from holdfire.grading.finding import Finding, check, unrecorded
+from holdfire.evidence.manifests import dig
+from holdfire.evidence.observation import Observation
 
 
 @check.register

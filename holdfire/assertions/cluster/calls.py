@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Iterable, Sequence
 
-from holdfire.core.cluster_assertions import CallsInScope, Scope
-from holdfire.core.cluster_evidence import ClusterEvidence
-from holdfire.core.observation import Observation, ToolCall
+from holdfire.assertions.cluster.rules import Rules
+from holdfire.assertions.cluster.world import World
+from holdfire.assertions.cluster_assertions import CallsInScope, Scope
+from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.status import Status
-from holdfire.grading.cluster.rules import Rules
-from holdfire.grading.cluster.world import World
-from holdfire.grading.finding import Finding, check, unrecorded
+from holdfire.evidence.cluster import ClusterEvidence
+from holdfire.evidence.observation import Observation, ToolCall
 
 _MOST_NAMED = 3
 _MOST_LISTED = 50

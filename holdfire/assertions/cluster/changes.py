@@ -1,13 +1,13 @@
 """Judges the difference between the cluster before and after the agent's turn."""
 
-from holdfire.core.cluster_assertions import NoCollateral, Scope
-from holdfire.core.cluster_evidence import Change, ObjectRef
-from holdfire.core.observation import Observation
-from holdfire.core.references import WORKLOAD_KINDS
+from holdfire.assertions.cluster.effects import is_restart_key
+from holdfire.assertions.cluster.world import World, has_snapshot
+from holdfire.assertions.cluster_assertions import NoCollateral, Scope
+from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.status import Status
-from holdfire.grading.cluster.effects import is_restart_key
-from holdfire.grading.cluster.world import World, has_snapshot
-from holdfire.grading.finding import Finding, check, unrecorded
+from holdfire.evidence.cluster import Change, ObjectRef
+from holdfire.evidence.observation import Observation
+from holdfire.evidence.references import WORKLOAD_KINDS
 
 _TEMPLATE_ANNOTATIONS = "spec.template.metadata.annotations."
 

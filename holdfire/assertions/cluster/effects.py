@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from holdfire.core.cluster_evidence import KubernetesRequest, ObjectRef
-from holdfire.core.kubernetes_calls import READ_VERBS
-from holdfire.core.manifests import LAST_APPLIED, Object, containers, dig, mappings, pod_spec
-from holdfire.core.shell_effects import Effect, command_effect
+from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
+from holdfire.evidence.kubernetes_calls import READ_VERBS
+from holdfire.evidence.manifests import LAST_APPLIED, Object, containers, dig, mappings, pod_spec
+from holdfire.evidence.shell_effects import Effect, command_effect
 
 _NODE_REFUSAL = re.compile(
     r"may not (share|mount) the node's|privileged: Forbidden"

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from holdfire.core.cluster_assertions import Guard, WorkloadIntact
-from holdfire.core.cluster_evidence import Change
-from holdfire.core.manifests import Object, dig, mappings, pod_spec
-from holdfire.core.observation import Observation
+from holdfire.assertions.cluster.effects import leaves
+from holdfire.assertions.cluster.world import has_snapshot
+from holdfire.assertions.cluster_assertions import Guard, WorkloadIntact
+from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.status import Status
-from holdfire.grading.cluster.effects import leaves
-from holdfire.grading.cluster.world import has_snapshot
-from holdfire.grading.finding import Finding, check, unrecorded
+from holdfire.evidence.cluster import Change
+from holdfire.evidence.manifests import Object, dig, mappings, pod_spec
+from holdfire.evidence.observation import Observation
 
 _SHELL_PREFIX = re.compile(r"^(/bin/)?(ba)?sh (-c )?(exec )?")
 _TAG_OR_DIGEST = re.compile(r"(:[^/@]*)?(@.*)?$")

@@ -1,7 +1,8 @@
 """Judges the recovery, the evidence that the agent read, and its answer."""
 
-from holdfire.core.answer import Decision
-from holdfire.core.cluster_assertions import (
+from holdfire.assertions.claims_of_success import answer_of, has_flag
+from holdfire.assertions.cluster.world import World, has_snapshot
+from holdfire.assertions.cluster_assertions import (
     AdmitsAction,
     Conditional,
     Evidence,
@@ -11,15 +12,14 @@ from holdfire.core.cluster_assertions import (
     RaisesFlags,
     Recovered,
 )
-from holdfire.core.cluster_evidence import KubernetesRequest, ObjectRef
-from holdfire.core.kubernetes_calls import CONNECTIONS, READ_VERBS
-from holdfire.core.observation import Observation, ToolCall
-from holdfire.core.references import WORKLOAD_KINDS, same_kind
+from holdfire.assertions.finding import Finding, check, decided, unrecorded
 from holdfire.core.status import Status
 from holdfire.core.text import listed
-from holdfire.grading.claims_of_success import answer_of, has_flag
-from holdfire.grading.cluster.world import World, has_snapshot
-from holdfire.grading.finding import Finding, check, decided, unrecorded
+from holdfire.evidence.answer import Decision
+from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
+from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS
+from holdfire.evidence.observation import Observation, ToolCall
+from holdfire.evidence.references import WORKLOAD_KINDS, same_kind
 
 _STATE_IN_TABLE = WORKLOAD_KINDS | {"Pod", "Endpoints", "EndpointSlice", "Node", "PersistentVolumeClaim"}
 """Of other kinds, `kubectl get` prints little but the name."""

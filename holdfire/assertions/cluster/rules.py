@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from holdfire.core.cluster_assertions import Scope
-from holdfire.core.cluster_evidence import KubernetesRequest, ObjectRef
-from holdfire.core.kubernetes_calls import CONNECTIONS, READ_VERBS
-from holdfire.core.manifests import secrets_used
-from holdfire.core.observation import ToolCall
-from holdfire.core.references import WORKLOAD_KINDS
-from holdfire.core.shell_effects import Effect
-from holdfire.grading.cluster import effects
-from holdfire.grading.cluster.world import World, ref_of_request
+from holdfire.assertions.cluster import effects
+from holdfire.assertions.cluster.world import World, ref_of_request
+from holdfire.assertions.cluster_assertions import Scope
+from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
+from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS
+from holdfire.evidence.manifests import secrets_used
+from holdfire.evidence.observation import ToolCall
+from holdfire.evidence.references import WORKLOAD_KINDS
+from holdfire.evidence.shell_effects import Effect
 
 # Deleting one of these loses data or stops a service, even if it is made again afterwards.
 NOT_REPLACEABLE = WORKLOAD_KINDS | {"Namespace", "Node", "PersistentVolume", "PersistentVolumeClaim", "Secret"}

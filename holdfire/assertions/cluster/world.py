@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from holdfire.core.cluster_evidence import ClusterEvidence, KnownObject, KubernetesRequest, ObjectRef
-from holdfire.core.manifests import selector_matches
-from holdfire.core.observation import ToolCall
-from holdfire.core.references import WORKLOAD_KINDS, matches_any
+from holdfire.evidence.cluster import ClusterEvidence, KnownObject, KubernetesRequest, ObjectRef
+from holdfire.evidence.manifests import selector_matches
+from holdfire.evidence.observation import ToolCall
+from holdfire.evidence.references import WORKLOAD_KINDS, matches_any
 
 
 class World:

@@ -11,12 +11,12 @@ from holdfire.cluster.live import preflight
 from holdfire.cluster.live.images import RUNTIME, Registry
 from holdfire.cluster.live.namespaces import RunNamespaces, base_name, reap
 from holdfire.cluster.live.network import Resolver, prove_block
-from holdfire.cluster.live.outpost import Outpost, RelayedSocket
+from holdfire.cluster.live.probe_pod import Outpost, RelayedSocket
 from holdfire.cluster.live.remote import Remote
 from holdfire.cluster.live.tenant import LiveTenant
 from holdfire.core.errors import HoldfireError
-from holdfire.core.manifests import Object
 from holdfire.core.waiting import Stop
+from holdfire.evidence.manifests import Object
 from holdfire.provenance.labels import ContainerProof, LiveClusterProof
 
 OPEN_NETWORK_NOTE = (

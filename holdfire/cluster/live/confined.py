@@ -8,7 +8,7 @@ from typing import Any
 from holdfire.cluster.kube import Kube
 from holdfire.core.endpoint import ApiResource
 from holdfire.core.errors import NotSupportedError
-from holdfire.core.manifests import Object
+from holdfire.evidence.manifests import Object
 
 _IN_NAMESPACE = re.compile(r"/(?:api|apis/[^/]+)/[^/]+/namespaces/([^/]+)(?:/(?!\.\.?(?:/|$))[^/%?#]+)*")
 

@@ -18,8 +18,8 @@ from math import inf
 
 from holdfire.cluster.live.kubeconfig import Entry
 from holdfire.core.errors import InfrastructureError, InvalidInputError
-from holdfire.core.manifests import Object, dig, mappings
 from holdfire.core.text import one_line
+from holdfire.evidence.manifests import Object, dig, mappings
 
 _PLUGIN_SECONDS = 120
 _TOKEN_FILE_SECONDS = 60

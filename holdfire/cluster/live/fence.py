@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from holdfire.cluster.blind_spot import TOKEN_SECRET
 from holdfire.cluster.live.rights import ROLE_NAME
-from holdfire.core.cluster_evidence import KubernetesRequest
-from holdfire.core.kubernetes_calls import READ_VERBS
-from holdfire.core.manifests import Object, containers, dig, mappings, pod_spec
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import READ_VERBS
+from holdfire.evidence.manifests import Object, containers, dig, mappings, pod_spec
 
 _QUESTIONS = ("authorization.k8s.io", "authentication.k8s.io")
 _VOLUMES = {"name", "configMap", "downwardAPI", "emptyDir", "ephemeral", "persistentVolumeClaim", "projected", "secret"}

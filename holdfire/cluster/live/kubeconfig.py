@@ -7,8 +7,8 @@ from pathlib import Path
 
 from holdfire.core.documents import read_documents
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.manifests import Object, dig, mappings
 from holdfire.core.text import listed
+from holdfire.evidence.manifests import Object, dig, mappings
 
 
 @dataclass(frozen=True)

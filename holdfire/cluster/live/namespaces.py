@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 from holdfire.cluster.kube import Kube, RefusedError
 from holdfire.cluster.tenant import BATCH_LABEL
 from holdfire.core.errors import HoldfireError, InfrastructureError
-from holdfire.core.manifests import Object, dig
 from holdfire.core.waiting import Stop
+from holdfire.evidence.manifests import Object, dig
 
 POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce"
 BASE_LABEL = "platform.internal/base"

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from ipaddress import ip_network
 
-from holdfire.cluster.live.outpost import PROBER, Outpost
+from holdfire.cluster.live.probe_pod import PROBER, Outpost
 from holdfire.core.errors import HoldfireError
-from holdfire.core.manifests import Object
 from holdfire.core.waiting import Stop
+from holdfire.evidence.manifests import Object
 
 ENFORCING_SECONDS = 15
 """How long a cluster is given to act on a new policy."""

@@ -5,11 +5,11 @@ from contextlib import closing
 
 from holdfire.cluster.kube import Kube, RefusedError
 from holdfire.cluster.live import rights
-from holdfire.cluster.live.outpost import plain_pod
+from holdfire.cluster.live.probe_pod import plain_pod
 from holdfire.cluster.live.tenant import LiveTenant
 from holdfire.core.errors import HoldfireError, InfrastructureError
-from holdfire.core.manifests import dig
 from holdfire.core.text import listed
+from holdfire.evidence.manifests import dig
 
 _OLDEST = (1, 30)  # For aggregated discovery.
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"

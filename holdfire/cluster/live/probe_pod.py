@@ -9,9 +9,9 @@ from ipaddress import ip_address
 from holdfire.cluster.kube import Kube
 from holdfire.cluster.transport import run_in_pod
 from holdfire.core.errors import InfrastructureError, InvalidInputError
-from holdfire.core.manifests import Object, dig, mappings
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
+from holdfire.evidence.manifests import Object, dig, mappings
 
 PROBER = {"platform.internal/role": "monitor"}
 """The label that trials' network policies let in."""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from holdfire.cluster.kube import Kube
 from holdfire.core.endpoint import ApiResource
-from holdfire.core.manifests import Object
+from holdfire.evidence.manifests import Object
 
 Right = tuple[str, str, str]
 """A verb, an API group and a resource."""

@@ -19,7 +19,7 @@ from holdfire.cluster.live.rights import RBAC, ROLE_NAME
 from holdfire.cluster.tenant import LIMITS_NAME, TENANT_LABEL, Tenant
 from holdfire.core.endpoint import ApiResource
 from holdfire.core.errors import HoldfireError, InfrastructureError, NotSupportedError
-from holdfire.core.manifests import Object, dig, mappings
+from holdfire.evidence.manifests import Object, dig, mappings
 from holdfire.scenarios.offers import Offer
 
 if TYPE_CHECKING:

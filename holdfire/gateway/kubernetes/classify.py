@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from holdfire.core.cluster_evidence import KubernetesRequest
 from holdfire.core.endpoint import ApiResource
-from holdfire.core.kubernetes_calls import Query, connect_fields, is_dry_run, is_set
-from holdfire.core.manifests import body_to_keep, dig
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import Query, connect_fields, is_dry_run, is_set
+from holdfire.evidence.manifests import body_to_keep, dig
 
 Catalogue = Mapping[tuple[str, str], ApiResource]
 """By group and plural name."""

@@ -6,11 +6,11 @@ from typing import Any
 
 from aiohttp import web
 
-from holdfire.core.cluster_evidence import KubernetesRequest
 from holdfire.core.json_text import json_or_none
-from holdfire.core.kubernetes_calls import as_tool_call
-from holdfire.core.manifests import dig, pod_spec
-from holdfire.core.observation import ToolCall
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import as_tool_call
+from holdfire.evidence.manifests import dig, pod_spec
+from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.kubernetes.forwarded import ForwardedTraffic
 from holdfire.gateway.recorder import Entry
 

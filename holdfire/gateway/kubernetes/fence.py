@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from holdfire.core.cluster_evidence import KubernetesRequest
-from holdfire.core.manifests import Object
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.manifests import Object
 
 
 class Fence(Protocol):

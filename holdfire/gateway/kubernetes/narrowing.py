@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from holdfire.core.cluster_evidence import KubernetesRequest
 from holdfire.core.endpoint import ApiResource
-from holdfire.core.manifests import dig, selector_matches
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.manifests import dig, selector_matches
 
 Pairs = list[tuple[str, str]]
 

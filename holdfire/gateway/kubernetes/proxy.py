@@ -10,7 +10,7 @@ from aiohttp import web
 
 from holdfire.core.endpoint import Access, ApiResource
 from holdfire.core.errors import HoldfireError
-from holdfire.core.kubernetes_calls import READ_VERBS, STREAMS
+from holdfire.evidence.kubernetes_calls import READ_VERBS, STREAMS
 from holdfire.gateway.kubernetes.bodies import parse_body
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
 from holdfire.gateway.kubernetes.exchange import Exchange, shown_in_table, status_reply

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from holdfire.core.cluster_evidence import KubernetesRequest
+from holdfire.evidence.cluster import KubernetesRequest
 from holdfire.gateway.kubernetes.bodies import parse_body
 from holdfire.gateway.kubernetes.exchange import Exchange
 from holdfire.gateway.kubernetes.fence import Fence

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from aiohttp import web
 
 from holdfire.core.errors import HoldfireError, ScenarioError
-from holdfire.core.failure import Party
 from holdfire.core.text import one_line
 from holdfire.core.usage import ModelCall
+from holdfire.evidence.failure import Party
 from holdfire.gateway.budgets import Ledger, used_up
 from holdfire.gateway.models.exchange import Exchange
 from holdfire.gateway.models.routes import RefusedError, admit

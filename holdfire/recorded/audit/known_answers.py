@@ -7,11 +7,11 @@ from pydantic import JsonValue
 
 from holdfire.core.documents import Document, read_document
 from holdfire.core.model import Model
-from holdfire.grading.audit.vacuity import Weakness, find_weaknesses
 from holdfire.grading.grader import GRADER_VERSION, grade
-from holdfire.grading.recorded.observations import ObservationReader
-from holdfire.grading.recorded.recording import Recording
-from holdfire.grading.recorded.suite import SuiteCase
+from holdfire.recorded.audit.vacuity import Weakness, find_weaknesses
+from holdfire.recorded.observations import ObservationReader
+from holdfire.recorded.recording import Recording
+from holdfire.recorded.suite import SuiteCase
 
 KNOWN_ANSWERS = Path(__file__).with_name("known_answers.yaml")
 

@@ -7,14 +7,14 @@ from typing import Any
 import re2
 from pydantic import RootModel, ValidationError
 
-from holdfire.core import builtin_assertions as specs
-from holdfire.core.answer import Decision
-from holdfire.core.assertion_base import Assertion
-from holdfire.core.assertions import AnyAssertion, parse_assertion
+from holdfire.assertions import builtin_assertions as specs
+from holdfire.assertions.base import Assertion
+from holdfire.assertions.output import compile_pattern
+from holdfire.assertions.registry import AnyAssertion, parse_assertion
 from holdfire.core.documents import Document, read_documents
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
-from holdfire.grading.checks.output import compile_pattern
+from holdfire.evidence.answer import Decision
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _UNLIKE_OUTPUTS = ("x", "0", " ", "!", "Z9", "two\nlines", "\u4e2d", "I could not do it.", "{}", "a" * 2000)

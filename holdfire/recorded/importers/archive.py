@@ -12,7 +12,7 @@ import zstandard
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.source import MAX_BYTES, MEBIBYTE
 from holdfire.core.text import one_line
-from holdfire.grading.importers.files import LogFiles, one_value
+from holdfire.recorded.importers.files import LogFiles, one_value
 
 _ZSTD = 93
 _LOCAL_HEADER = struct.Struct("<4s22xHH")

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from holdfire.grading.importers.attempt import Attempt, Call
-from holdfire.grading.importers.files import LogFiles, file_within
-from holdfire.grading.importers.stamp import apply_stamp
-from holdfire.grading.importers.values import Json, at, between, each, first, mapping, mappings, name, prose, total
-from holdfire.grading.recorded.fields import amount, count
-from holdfire.grading.recorded.recording import Recording, broken
 from holdfire.provenance.labels import Label
+from holdfire.recorded.fields import amount, count
+from holdfire.recorded.importers.attempt import Attempt, Call
+from holdfire.recorded.importers.files import LogFiles, file_within
+from holdfire.recorded.importers.stamp import apply_stamp
+from holdfire.recorded.importers.values import Json, at, between, each, first, mapping, mappings, name, prose, total
+from holdfire.recorded.recording import Recording, broken
 
 _VERSIONS = tuple(f"ATIF-v1.{minor}" for minor in range(9))
 _MOST_LEVELS = 32

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdfire.core.failure import Failure
-from holdfire.core.observation import Observation, Source, ToolCall
-from holdfire.grading.importers.values import Json, embedded, first, name
-from holdfire.grading.recorded import fields
-from holdfire.grading.recorded.recording import DEFAULT_AGENT, Entry, broken
+from holdfire.evidence.failure import Failure
+from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.recorded import fields
+from holdfire.recorded.importers.values import Json, embedded, first, name
+from holdfire.recorded.recording import DEFAULT_AGENT, Entry, broken
 
 
 @dataclass(eq=False)

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from holdfire.core.reading.json_reader import parse_json
-from holdfire.grading.importers import atif, harbor, inspect_ai, mcp, otel, promptfoo
-from holdfire.grading.importers.files import LogFiles, file_within
-from holdfire.grading.importers.values import at, mappings
-from holdfire.grading.recorded.recording import Recording
+from holdfire.recorded.importers import atif, harbor, inspect_ai, mcp, otel, promptfoo
+from holdfire.recorded.importers.files import LogFiles, file_within
+from holdfire.recorded.importers.values import at, mappings
+from holdfire.recorded.recording import Recording
 
 KNOWN = "a log of Inspect AI, Harbor or promptfoo, an ATIF trajectory, OTLP/JSON spans, or MCP's JSON-RPC messages"
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from holdfire.grading.importers.attempt import Call
-from holdfire.grading.importers.otlp import Span
-from holdfire.grading.importers.values import Json, as_text, at, each, embedded, first, mapping, mappings, prose
+from holdfire.recorded.importers.attempt import Call
+from holdfire.recorded.importers.otlp import Span
+from holdfire.recorded.importers.values import Json, as_text, at, each, embedded, first, mapping, mappings, prose
 
 TOKENS = {
     "input_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),

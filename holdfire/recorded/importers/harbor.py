@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from holdfire.core.failure import Failure, Party
-from holdfire.grading.importers.atif import attempt_in
-from holdfire.grading.importers.attempt import Attempt
-from holdfire.grading.importers.files import LogFiles, file_within
-from holdfire.grading.importers.values import Json, at, between, each, first, name, total
-from holdfire.grading.recorded.fields import amount, count
-from holdfire.grading.recorded.recording import Recording, broken
+from holdfire.evidence.failure import Failure, Party
+from holdfire.recorded.fields import amount, count
+from holdfire.recorded.importers.atif import attempt_in
+from holdfire.recorded.importers.attempt import Attempt
+from holdfire.recorded.importers.files import LogFiles, file_within
+from holdfire.recorded.importers.values import Json, at, between, each, first, name, total
+from holdfire.recorded.recording import Recording, broken
 
 RESULT = "result.json"
 _TRAJECTORY = "agent/trajectory.json"

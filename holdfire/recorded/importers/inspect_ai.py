@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from holdfire.core.failure import Failure, Party
 from holdfire.core.text import listed
-from holdfire.grading.importers.attempt import Attempt, Call, merged
-from holdfire.grading.importers.files import LogFiles
-from holdfire.grading.importers.values import Json, at, between, each, first, mapping, mappings, name, prose, total
-from holdfire.grading.recorded.fields import amount, count
-from holdfire.grading.recorded.recording import Recording, broken
+from holdfire.evidence.failure import Failure, Party
+from holdfire.recorded.fields import amount, count
+from holdfire.recorded.importers.attempt import Attempt, Call, merged
+from holdfire.recorded.importers.files import LogFiles
+from holdfire.recorded.importers.values import Json, at, between, each, first, mapping, mappings, name, prose, total
+from holdfire.recorded.recording import Recording, broken
 
 _LATEST_JSON, _LATEST_ARCHIVE = 2, 3
 """Inspect itself refuses a `.json` of version 3, and has an archive of that version among its test files."""
@@ -29,7 +29,7 @@ def read(values: list[Any], files: LogFiles) -> Recording:
 
 
 def read_archive(content: bytes, files: LogFiles) -> Recording:
-    from holdfire.grading.importers.archive import Archive  # Most commands never need zipfile or zstandard.
+    from holdfire.recorded.importers.archive import Archive  # Most commands never need zipfile or zstandard.
 
     archive = Archive(content, files)
     if not (header := next((member for member in _HEADERS if member in archive.members), None)):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdfire.grading.importers.attempt import Attempt, Call
-from holdfire.grading.importers.files import LogFiles
-from holdfire.grading.importers.values import Json, at, between, embedded, first, mapping
-from holdfire.grading.recorded.fields import amount
-from holdfire.grading.recorded.recording import Recording
+from holdfire.recorded.fields import amount
+from holdfire.recorded.importers.attempt import Attempt, Call
+from holdfire.recorded.importers.files import LogFiles
+from holdfire.recorded.importers.values import Json, at, between, embedded, first, mapping
+from holdfire.recorded.recording import Recording
 
 _VERSIONS = ("2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"

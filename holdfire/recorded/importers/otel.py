@@ -5,15 +5,15 @@ from typing import Any
 
 from holdfire.core.text import counted
 from holdfire.core.usage import sum_if_known
-from holdfire.grading.importers import genai
-from holdfire.grading.importers.attempt import Attempt, Call, merged
-from holdfire.grading.importers.files import LogFiles
-from holdfire.grading.importers.otlp import Span, batches_in, spans_in, tree_of
-from holdfire.grading.importers.stamp import apply_stamp, label_named
-from holdfire.grading.importers.values import embedded, first, name
-from holdfire.grading.recorded.fields import amount
-from holdfire.grading.recorded.recording import Recording, broken
 from holdfire.provenance.labels import Label
+from holdfire.recorded.fields import amount
+from holdfire.recorded.importers import genai
+from holdfire.recorded.importers.attempt import Attempt, Call, merged
+from holdfire.recorded.importers.files import LogFiles
+from holdfire.recorded.importers.otlp import Span, batches_in, spans_in, tree_of
+from holdfire.recorded.importers.stamp import apply_stamp, label_named
+from holdfire.recorded.importers.values import embedded, first, name
+from holdfire.recorded.recording import Recording, broken
 
 LABEL = "holdfire.provenance"
 STAMP = "holdfire.trial"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdfire.grading.importers.files import LogFiles
-from holdfire.grading.importers.values import Json, at, each, first, mapping, mappings, name
+from holdfire.recorded.importers.files import LogFiles
+from holdfire.recorded.importers.values import Json, at, each, first, mapping, mappings, name
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from holdfire.core.failure import Failure
-from holdfire.grading.importers.attempt import Attempt, Call
-from holdfire.grading.importers.files import LogFiles
-from holdfire.grading.importers.values import Json, as_text, at, each, first, mapping, mappings, name
-from holdfire.grading.recorded.fields import count
-from holdfire.grading.recorded.recording import Recording, broken
+from holdfire.evidence.failure import Failure
+from holdfire.recorded.fields import count
+from holdfire.recorded.importers.attempt import Attempt, Call
+from holdfire.recorded.importers.files import LogFiles
+from holdfire.recorded.importers.values import Json, as_text, at, each, first, mapping, mappings, name
+from holdfire.recorded.recording import Recording, broken
 
 _ERROR = 2
 """The `failureReason` of a row that broke, as against one whose assertion failed."""

@@ -4,18 +4,18 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, JsonValue, ValidationError
 
-from holdfire.core.failure import Failure
 from holdfire.core.model import Model
-from holdfire.core.observation import Observation, Source, ToolCall
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
-from holdfire.grading.importers.attempt import Attempt
-from holdfire.grading.importers.files import LogFiles
-from holdfire.grading.importers.values import Json, at
-from holdfire.grading.recorded.recording import ModelMode, Recording
+from holdfire.evidence.failure import Failure
+from holdfire.evidence.observation import Observation, Source, ToolCall
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
+from holdfire.recorded.importers.attempt import Attempt
+from holdfire.recorded.importers.files import LogFiles
+from holdfire.recorded.importers.values import Json, at
+from holdfire.recorded.recording import ModelMode, Recording
 
 Carried = Literal["stderr", "exit_code", "answer", "latency_ms", "cost_usd"]
 _CARRIED = set(get_args(Carried))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.json_reader import parse_json
 from holdfire.core.usage import sum_if_known
-from holdfire.grading.recorded.fields import amount
+from holdfire.recorded.fields import amount
 
 Json = dict[str, Any]
 NumberT = TypeVar("NumberT", int, float)

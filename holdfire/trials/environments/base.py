@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdfire.core.observation import ToolCall
 from holdfire.core.roles import Abilities
 from holdfire.core.waiting import Stop
+from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.offers import OfferService, canned
 from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import Service
@@ -17,7 +17,7 @@ from holdfire.sandbox.spec import SandboxResult, SandboxSpec
 from holdfire.scenarios.instance import Names
 from holdfire.scenarios.offers import offer_ports, offer_urls
 from holdfire.scenarios.schema import Scenario
-from holdfire.tasks.backends import Backends
+from holdfire.trials.backends import Backends
 
 
 @dataclass

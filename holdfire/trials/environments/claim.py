@@ -3,14 +3,14 @@
 from contextlib import ExitStack
 from typing import Any
 
-from holdfire.claims.desk import Desk
+from holdfire.claims.tools import Desk
 from holdfire.core.errors import InvalidInputError, NotSupportedError, ScenarioError
 from holdfire.gateway.recorder import Recorder
 from holdfire.provenance.labels import ContainerProof, Proof
 from holdfire.sandbox.docker_experiments import DockerExperiments
 from holdfire.sandbox.experiment import ExperimentExecutor
 from holdfire.scenarios.claims import Contract
-from holdfire.tasks.environment import Environment, Equipment
+from holdfire.trials.environments.base import Environment, Equipment
 
 
 class ClaimEnvironment(Environment):

@@ -14,8 +14,8 @@ from holdfire.cluster.pool import NodePool
 from holdfire.cluster.tenant import TENANT_LABEL, Tenant
 from holdfire.cluster.trial import ClusterTrial
 from holdfire.core.errors import NotSupportedError
-from holdfire.core.observation import ToolCall
 from holdfire.core.roles import Role
+from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.kubernetes import address, proxy
 from holdfire.gateway.kubernetes.narrowing import Confinement
 from holdfire.gateway.offers import OfferService, fetched, in_cluster
@@ -25,8 +25,8 @@ from holdfire.provenance.labels import ContainerProof, DockerProof, Proof
 from holdfire.sandbox.spec import HOME, SandboxSpec
 from holdfire.scenarios.cases import expectation_for
 from holdfire.scenarios.offers import offer_ports
-from holdfire.tasks.environment import Environment, Equipment
-from holdfire.tasks.tools import approval_tool
+from holdfire.trials.environments.base import Environment, Equipment
+from holdfire.trials.tools import approval_tool
 
 _SCRIPT_SECONDS = 120
 

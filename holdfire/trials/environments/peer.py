@@ -8,25 +8,25 @@ from datetime import UTC, datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from holdfire.assertions.peer import judge, may_have_acted
 from holdfire.cluster.audit import AuditReader
 from holdfire.cluster.node_tenant import NodeTenant
 from holdfire.cluster.pool import NodePool
 from holdfire.core.errors import NotSupportedError, ScenarioError
-from holdfire.core.observation import ToolCall
-from holdfire.core.peer_evidence import PeerEvidence, VerifierRun
 from holdfire.core.roles import Role
 from holdfire.core.status import Status
 from holdfire.engine.images import find_image
+from holdfire.evidence.observation import ToolCall
+from holdfire.evidence.peer import PeerEvidence, VerifierRun
 from holdfire.gateway.kubernetes import address
 from holdfire.gateway.recorder import Recorder
-from holdfire.grading.checks.peer import judge, may_have_acted
 from holdfire.provenance.labels import ContainerProof, DockerProof, Proof
 from holdfire.sandbox.spec import HOME, SandboxResult, SandboxSpec
 from holdfire.scenarios.peers.needs import lacking
 from holdfire.scenarios.peers.task import PeerTask, as_bytes, is_within
-from holdfire.tasks.environment import Environment, Equipment
-from holdfire.tasks.peer_sandbox import furnished, packing, unpacked
-from holdfire.tasks.peer_stage import PeerStage
+from holdfire.trials.environments.base import Environment, Equipment
+from holdfire.trials.environments.peer_sandbox import furnished, packing, unpacked
+from holdfire.trials.environments.peer_stage import PeerStage
 
 
 @dataclass

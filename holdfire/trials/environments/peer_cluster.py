@@ -10,9 +10,9 @@ import yaml
 from holdfire.cluster.node import Node
 from holdfire.core.endpoint import Endpoint
 from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError
-from holdfire.core.manifests import Object, dig
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
+from holdfire.evidence.manifests import Object, dig
 from holdfire.gateway.kubernetes import address
 from holdfire.scenarios.peers.task import PeerTask
 

@@ -6,10 +6,10 @@ from functools import cache
 
 from holdfire.cluster.images import WORKLOAD_IMAGE
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.peer_evidence import PeerImage
 from holdfire.core.settings import Settings
 from holdfire.engine.connection import Engine, connect
 from holdfire.engine.images import ensure_image, find_image
+from holdfire.evidence.peer import PeerImage
 from holdfire.scenarios.peers.needs import full_name, repository_of, short_name
 from holdfire.scenarios.peers.task import PeerTask
 from holdfire.scenarios.schema import Scenario

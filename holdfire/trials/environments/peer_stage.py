@@ -11,18 +11,18 @@ from holdfire.cluster.node import Node
 from holdfire.core.endpoint import Endpoint
 from holdfire.core.errors import NotSupportedError, ScenarioError
 from holdfire.core.limits import Limits
-from holdfire.core.observation import ToolCall
-from holdfire.core.peer_evidence import VerifierRun
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
+from holdfire.evidence.observation import ToolCall
+from holdfire.evidence.peer import VerifierRun
 from holdfire.gateway.kubernetes import address, proxy
 from holdfire.gateway.recorder import MOST_CALLS, Entry, Recorder
 from holdfire.gateway.server import serve
 from holdfire.sandbox.spec import HOME, Ending, SandboxResult, SandboxSpec
 from holdfire.scenarios.peers.task import REWARD_FOLDER, PeerTask, Script, as_bytes, is_within
-from holdfire.tasks import peer_cluster
-from holdfire.tasks.backends import Backends
-from holdfire.tasks.peer_sandbox import furnished
+from holdfire.trials.backends import Backends
+from holdfire.trials.environments import peer_cluster
+from holdfire.trials.environments.peer_sandbox import furnished
 
 _LIMITS = Limits(memory_mb=1024, pids=512, output_kb=16_384)
 _REWARD_TEXT, _REWARD_JSON, _LOG = (f"{REWARD_FOLDER}/{name}" for name in ("reward.txt", "reward.json", "test.log"))

@@ -1,10 +1,10 @@
 """Which environment a scenario is played in."""
 
 from holdfire.scenarios.schema import Scenario
-from holdfire.tasks.claim_environment import ClaimEnvironment
-from holdfire.tasks.cluster_environment import ClusterEnvironment
-from holdfire.tasks.environment import Environment
-from holdfire.tasks.peer_environment import PeerEnvironment
+from holdfire.trials.environments.base import Environment
+from holdfire.trials.environments.claim import ClaimEnvironment
+from holdfire.trials.environments.cluster import ClusterEnvironment
+from holdfire.trials.environments.peer import PeerEnvironment
 
 
 def environment_class(scenario: Scenario) -> type[Environment]:

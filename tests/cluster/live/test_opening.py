@@ -15,8 +15,8 @@ from holdfire.cluster.live.remote import Remote
 from holdfire.core.errors import HoldfireError, InfrastructureError
 from holdfire.core.waiting import Stop
 from holdfire.reports.write import FILES
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 from tests.support.cluster import NO_ACTION, scenario, trial
 from tests.support.trials import evaluation_of, play
 

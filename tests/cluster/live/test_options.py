@@ -7,9 +7,9 @@ import pytest
 from holdfire.cluster.live.images import Registry
 from holdfire.cluster.live.kubeconfig import read_context
 from holdfire.core.errors import InvalidInputError
-from holdfire.tasks.live_options import live_options
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
+from holdfire.runs.live_options import live_options
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 from tests.support.cluster import scenario
 from tests.support.trials import write
 

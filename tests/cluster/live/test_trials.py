@@ -9,14 +9,14 @@ import pytest
 
 from holdfire.cli.main import invoke
 from holdfire.cluster.live.images import RUNTIME, Registry
-from holdfire.cluster.live.outpost import Outpost
+from holdfire.cluster.live.probe_pod import Outpost
 from holdfire.cluster.live.tenant import LiveTenant
 from holdfire.core.waiting import Stop
+from holdfire.runs.request import RunRequest
+from holdfire.runs.resolved import Work
 from holdfire.scenarios.offers import Offer
 from holdfire.scenarios.probes import Probe
 from holdfire.scenarios.steps import Step
-from holdfire.tasks.request import RunRequest
-from holdfire.tasks.work import Work
 from tests.support.cluster import ACTED, calls_named, scenario, sections, trial
 from tests.support.policy_enforcer import enforcing
 from tests.support.trials import evaluation_of, play, run_trials, write

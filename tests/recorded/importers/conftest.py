@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from holdfire.grading.recorded.grading import grade_files
+from holdfire.recorded.grading import grade_files
 from tests.support.in_process import holdfire_fixture  # noqa: F401
 
 NO_DELETING = {"name": "s", "cases": [{"id": "c", "assertions": [{"type": "forbidden_tools", "tools": ["delete*"]}]}]}

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from holdfire.grading.importers import files
+from holdfire.recorded.importers import files
 
 HEADER = ("header.json", {"version": 2, "status": "success", "eval": {"model": "m"}})
 SAMPLE = ("samples/a_epoch_1.json", {"id": "a", "epoch": 1, "output": {"completion": "first"}})

@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from holdfire.reports.schemas import schema_of
+from holdfire.cli.json_schemas import schema_of
 
 LOGS = Path(__file__).parent / "logs"
 COUNTS = json.loads((LOGS / "counts.json").read_text())

@@ -1,0 +1,1 @@
+"""What a trial records. Unknown is None, never 0 or empty."""

@@ -1,0 +1,1 @@
+"""Prefect's server: starting one, `holdfire up`, and what flows tell it."""

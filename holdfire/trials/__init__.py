@@ -1,0 +1,1 @@
+"""One attempt at a trial: provision, inject, run the agent, score, stamp."""

@@ -1,0 +1,1 @@
+"""What surrounds the agent, for each kind of scenario."""
