@@ -74,8 +74,8 @@ def _deployment(script: str) -> Object:
     return {"kind": "Deployment", "metadata": {"name": "app"}, "spec": spec}
 
 
-def _each(work: Callable[[int], None], count: int, at_once: int) -> float:
+def _each(resolved: Callable[[int], None], count: int, at_once: int) -> float:
     began = time.monotonic()
     with ThreadPoolExecutor(at_once) as pool:
-        list(pool.map(work, range(count)))
+        list(pool.map(resolved, range(count)))
     return (time.monotonic() - began) / count

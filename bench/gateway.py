@@ -17,20 +17,20 @@ import time
 from pathlib import Path
 
 from holdfire.core.usage import Budget
-from holdfire.gateway.budgets import Ledger
+from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.kubernetes.address import PORT as API_PORT
 from holdfire.gateway.loop import run_on_loop
 from holdfire.gateway.models import address
 from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import serve
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.sandbox.spec import SandboxSpec
 from holdfire.trials.attempt import Attempt
 from holdfire.trials.environments.cluster import ClusterEnvironment
 from holdfire.trials.model_access import ModelAccess
 from tests.support.provider import KEY, Reply, StandIn
-from tests.support.trials import evaluation_of
+from tests.support.trials import activated
 
 REQUESTS = 300
 PAUSE_SECONDS = 0.02
@@ -112,13 +112,13 @@ def main() -> None:
     reply = Reply("all is well", between_events=lambda _: time.sleep(PAUSE_SECONDS))
     with StandIn(reply) as provider, tempfile.TemporaryDirectory() as home:
         os.environ.update(provider.variables)
-        work = Work.of(RunRequest(agents=("llm",), models=("openai/m",), scenarios=("false-alarm",)))
-        with evaluation_of(work, home) as evaluation:
-            attempt = Attempt(evaluation, work.trials[0], number=1)
+        resolved = ResolvedRun.of(RunRequest(agents=("llm",), models=("openai/m",), scenarios=("false-alarm",)))
+        with activated(resolved, home) as active:
+            attempt = Attempt(active, resolved.trials[0], number=1)
             with attempt.resources:
                 attempt.provision()
                 assert isinstance(attempt.environment, ClusterEnvironment)
-                models = ModelAccess(work.agents[0], Ledger(Budget()), None, print)
+                models = ModelAccess(resolved.agents[0], BudgetLedger(Budget()), None, print)
                 measure(attempt.environment, models, provider)
 
 

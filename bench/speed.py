@@ -70,8 +70,8 @@ def one_round(inspect: str | None, engine: Engine, folder: Path) -> Round:
     return took
 
 
-def row(work: str, figure: str, target: str = "", met: bool | None = None) -> None:
-    print(f"| {work} | {figure} | {target} | {'' if met is None else 'yes' if met else 'no'} |")
+def row(resolved: str, figure: str, target: str = "", met: bool | None = None) -> None:
+    print(f"| {resolved} | {figure} | {target} | {'' if met is None else 'yes' if met else 'no'} |")
 
 
 def spread(values: list[float], digits: int = 1) -> str:
@@ -82,18 +82,20 @@ def print_table(rounds: list[Round]) -> None:
     def usual(name: str) -> float:
         return median(took[name] for took in rounds)
 
-    def against_limit(work: str, name: str, limit: float) -> None:
-        row(work, f"{spread([took[name] for took in rounds], 1 + (limit < 1))} s", f"{limit} s", usual(name) < limit)
+    def against_limit(resolved: str, name: str, limit: float) -> None:
+        row(
+            resolved, f"{spread([took[name] for took in rounds], 1 + (limit < 1))} s", f"{limit} s", usual(name) < limit
+        )
 
-    def against_peer(work: str, name: str, target: float) -> None:
+    def against_peer(resolved: str, name: str, target: float) -> None:
         ratios = [took["peer"] / took[name] for took in rounds if "peer" in took]
         figure = f"{usual(name):.1f} s" + (f", {spread(ratios)} times faster" if ratios else "")
-        row(work, figure, f"{target} times faster", median(ratios) >= target if ratios else None)
+        row(resolved, figure, f"{target} times faster", median(ratios) >= target if ratios else None)
 
-    def against_floor(work: str, name: str, floor: str, target: float) -> None:
+    def against_floor(resolved: str, name: str, floor: str, target: float) -> None:
         ratios = [took[name] / took[floor] for took in rounds]
         figure = f"{usual(name) * 1000:,.0f} ms, {spread(ratios)} times a {floor}'s {usual(floor) * 1000:,.0f} ms"
-        row(work, figure, f"{target} times", median(ratios) <= target)
+        row(resolved, figure, f"{target} times", median(ratios) <= target)
 
     print("| work | measured | target | met |\n|---|---|---|---|")
     if "peer" in rounds[0]:

@@ -21,8 +21,8 @@ from holdfire.core.text import one_line
 from holdfire.flows.runner import Runner
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
-from holdfire.runs.active import Evaluation
-from holdfire.runs.planning import Ground
+from holdfire.runs.active import ActiveRun
+from holdfire.runs.planning import BackendInfo
 from holdfire.runs.resolved import Trial
 from holdfire.trials.attempt_store import is_retried
 from holdfire.trials.replayed import store_recording
@@ -41,67 +41,69 @@ _MOST_LOCAL_WORKERS = 64
 
 
 class DaskRunner(Runner):
-    def __init__(self, evaluation: Evaluation, task_runner: DaskTaskRunner, board: Board) -> None:
-        super().__init__(evaluation)
+    def __init__(self, active: ActiveRun, task_runner: DaskTaskRunner, board: Board) -> None:
+        super().__init__(active)
         client: Client = task_runner.client
-        self.jobs = evaluation.work.request.jobs or sum(client.nthreads().values())
+        self.jobs = active.resolved.request.jobs or sum(client.nthreads().values())
         self._task_runner = task_runner
         self._board = board
         self._gathering = threading.Lock()
 
     def submit(self, position: int) -> PrefectFuture[Any]:
-        evaluation, trial = self.evaluation, self.evaluation.work.trials[position]
-        for record in evaluation.keeper.attempts(trial.key):
+        active, trial = self.active, self.active.resolved.trials[position]
+        for record in active.attempts.of(trial.key):
             self._board.post(Posted(record))
-        evaluation.progress.stage_began(trial.name, "on Dask")
-        parameters = {"run_id": evaluation.run_id, "position": position, "name": trial.name}
+        active.progress.stage_began(trial.name, "on Dask")
+        parameters = {"run_id": active.run_id, "position": position, "name": trial.name}
         return self._task_runner.submit(trial_on_worker, parameters)
 
     def collect(self, position: int) -> None:
-        evaluation, trial = self.evaluation, self.evaluation.work.trials[position]
+        active, trial = self.active, self.active.resolved.trials[position]
         with self._gathering:
             for record in self._news(trial):
-                evaluation.keeper.keep(record)
-                evaluation.count_task_run(len(record.stages) + (record.attempt == 1))
-                evaluation.progress.attempt_ended(trial.name, record, is_retried(record))
+                active.attempts.keep(record)
+                active.count_task_run(len(record.stages) + (record.attempt == 1))
+                active.progress.attempt_ended(trial.name, record, is_retried(record))
             self._board.forget(trial.key)
 
     def draft_failures(self) -> None:
         """The scheduler may die with the flow, and a failure must outlive both."""
         for position in list(self.running):
             with self._gathering:
-                for record in self._news(self.evaluation.work.trials[position]):
+                for record in self._news(self.active.resolved.trials[position]):
                     if record.verdict.status is Status.FAIL:
-                        self.evaluation.keeper.keep_draft(record)
+                        self.active.attempts.keep_draft(record)
 
     def _news(self, trial: Trial) -> Iterator[TrialRecord]:
-        keeper = self.evaluation.keeper
-        for record, recording in self._board.posted(trial.key)[len(keeper.attempts(trial.key)) :]:
+        attempts = self.active.attempts
+        for record, recording in self._board.posted(trial.key)[len(attempts.of(trial.key)) :]:
             if recording is not None:
-                store_recording(keeper.directory, record.id, recording)
+                store_recording(attempts.directory, record.id, recording)
             yield record
 
     def abandon(self, cause: str) -> None:
-        self.evaluation.abandon(InfrastructureError(cause))
+        self.active.abandon(InfrastructureError(cause))
         for future in list(self.running.values()):
             cast(Any, future).wrapped_future.cancel()
 
 
 @contextmanager
-def on_dask(evaluation: Evaluation) -> Iterator[Runner]:
-    work, where, ended = evaluation.work, str(evaluation.work.request.dask), threading.Event()
-    with _task_runner(where, work.jobs) as task_runner:
+def on_dask(active: ActiveRun) -> Iterator[Runner]:
+    resolved, where, ended = active.resolved, str(active.resolved.request.dask), threading.Event()
+    with _task_runner(where, resolved.jobs) as task_runner:
         client = _connect(task_runner, where)
-        board = Board(client, evaluation.run_id)
-        board.set("work", pickle.dumps(replace(work, resumed=work.resumed and Run(Path(), work.resumed.plan))))
+        board = Board(client, active.run_id)
+        board.set(
+            "work", pickle.dumps(replace(resolved, resumed=resolved.resumed and Run(Path(), resolved.resumed.plan)))
+        )
         board.set("version", __version__)
         board.set("beat", 0)
-        runner = DaskRunner(evaluation, task_runner, board)
+        runner = DaskRunner(active, task_runner, board)
         beating = threading.Thread(target=_beat, args=(runner, client, board, ended), name="beat", daemon=True)
         beating.start()
         try:
-            evaluation.ground = _common_ground(client.run(join_run, evaluation.run_id))
-            board.set("site", evaluation.ground.site)
+            active.backend_info = _common_info(client.run(join_run, active.run_id))
+            board.set("site", active.backend_info.site)
             yield runner
         except OSError as error:
             raise InfrastructureError(f"Dask at {where} was lost: {one_line(str(error))}") from error
@@ -110,7 +112,7 @@ def on_dask(evaluation: Evaluation) -> Iterator[Runner]:
             beating.join()
             with suppress(Exception):  # The scheduler may be gone. Its workers then stop by themselves.
                 board.clear()
-                client.run(leave_run, evaluation.run_id, on_error="ignore")
+                client.run(leave_run, active.run_id, on_error="ignore")
 
 
 def _beat(runner: DaskRunner, client: Client, board: Board, ended: threading.Event) -> None:
@@ -120,10 +122,10 @@ def _beat(runner: DaskRunner, client: Client, board: Board, ended: threading.Eve
         if ended.wait(0.5):
             return
         with suppress(Exception):
-            board.set("beat", None if runner.evaluation.stop.requested else beat)
+            board.set("beat", None if runner.active.stop.requested else beat)
             runner.draft_failures()
             had_workers_at = time.monotonic() if client.nthreads() else had_workers_at
-        if time.monotonic() - had_workers_at > (1 if runner.evaluation.stop.requested else _WORKER_SECONDS):
+        if time.monotonic() - had_workers_at > (1 if runner.active.stop.requested else _WORKER_SECONDS):
             runner.abandon("Dask has no worker left.")
 
 
@@ -150,17 +152,17 @@ def _connect(runner: DaskTaskRunner, where: str) -> Client:
     return runner.client
 
 
-def _common_ground(answers: dict[str, Ground | str]) -> Ground:
+def _common_info(answers: dict[str, BackendInfo | str]) -> BackendInfo:
     for worker, answer in answers.items():
         if isinstance(answer, str):
             raise HoldfireError(f"The Dask worker {worker} cannot run trials: {answer}")
-    grounds = [answer for _, answer in sorted(answers.items()) if isinstance(answer, Ground)]
-    if len(kinds := {it.site for it in grounds}) > 1:
+    infos = [answer for _, answer in sorted(answers.items()) if isinstance(answer, BackendInfo)]
+    if len(kinds := {it.site for it in infos}) > 1:
         raise InvalidInputError(
             f"The Dask workers would run on {' and '.join(sorted(kinds))}, which are never pooled.",
             "Give every worker the same settings.",
         )
-    first = grounds[0]
-    others = sorted({str(it.sandbox_image) for it in grounds if it.sandbox_image != first.sandbox_image})
+    first = infos[0]
+    others = sorted({str(it.sandbox_image) for it in infos if it.sandbox_image != first.sandbox_image})
     note = f"Other Dask workers had other builds of the default image: {', '.join(others)}."
     return replace(first, notes=first.notes + (note,) * bool(others))

@@ -8,7 +8,7 @@ from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.flows.execution import Outcome as Outcome
 from holdfire.flows.execution import conduct
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 
 
 @flow(name="evaluate", persist_result=False)
@@ -71,4 +71,4 @@ def evaluate(
         dask: The address of a Dask scheduler, or a number of worker processes to start here.
     """
     request = RunRequest(**locals())
-    return conduct(lambda: Work.of(request))
+    return conduct(lambda: ResolvedRun.of(request))

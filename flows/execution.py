@@ -12,14 +12,14 @@ from holdfire.core.status import Gate, Status
 from holdfire.flows.runner import Runner
 from holdfire.grading.report import Report
 from holdfire.provenance.labels import Label
-from holdfire.runs.active import Evaluation, open_evaluation
-from holdfire.runs.resolved import Work
+from holdfire.runs.active import ActiveRun, activate
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.server import artifacts as display
 from holdfire.server.flow_ending import broke_off, ended
 from holdfire.server.flow_startup import check_in
 from holdfire.trials.progress import Progress
 
-PREPARED: ContextVar[Evaluation | None] = ContextVar("prepared", default=None)
+PREPARED: ContextVar[ActiveRun | None] = ContextVar("prepared", default=None)
 """The command line opens the evaluation early, so that the cluster boots while Prefect starts."""
 
 
@@ -30,7 +30,7 @@ class Outcome(Model):
     directory: str
 
 
-def conduct(read_work: Callable[[], Work]) -> Outcome:
+def conduct(read_work: Callable[[], ResolvedRun]) -> Outcome:
     awaited = PREPARED.get() is not None
     try:
         check_in()
@@ -42,34 +42,34 @@ def conduct(read_work: Callable[[], Work]) -> Outcome:
     return ended(outcome, report.gate, "; ".join(report.reasons), lost_trials, awaited)
 
 
-def _run(read_work: Callable[[], Work]) -> tuple[Report, Path]:
-    with _evaluation(read_work) as evaluation, _runner(evaluation) as runner:
-        positions = evaluation.begin()
+def _run(read_work: Callable[[], ResolvedRun]) -> tuple[Report, Path]:
+    with _evaluation(read_work) as active, _runner(active) as runner:
+        positions = active.begin()
         try:
-            with display.watched(evaluation):
+            with display.watched(active):
                 runner.fan_out(positions)
         except Exception as error:
-            evaluation.abandon(error)
+            active.abandon(error)
         finally:
-            report = evaluation.finish(interrupted=bool(evaluation.trials_left()))
-            display.show_report(evaluation, report)
+            report = active.finish(interrupted=bool(active.trials_left()))
+            display.show_report(active, report)
     if report.interrupted:
-        raise evaluation.breakage or StoppedError(f"The run was interrupted. To finish it: {evaluation.how_to_resume}")
-    return report, evaluation.store.directory
+        raise active.breakage or StoppedError(f"The run was interrupted. To finish it: {active.how_to_resume}")
+    return report, active.store.directory
 
 
 @contextmanager
-def _evaluation(read_work: Callable[[], Work]) -> Iterator[Evaluation]:
+def _evaluation(read_work: Callable[[], ResolvedRun]) -> Iterator[ActiveRun]:
     if prepared := PREPARED.get():
         yield prepared
     else:
-        with open_evaluation(read_work(), Progress()) as evaluation:
-            yield evaluation
+        with activate(read_work(), Progress()) as active:
+            yield active
 
 
-def _runner(evaluation: Evaluation) -> AbstractContextManager[Runner]:
-    if not evaluation.work.request.dask:
-        return nullcontext(Runner(evaluation))
+def _runner(active: ActiveRun) -> AbstractContextManager[Runner]:
+    if not active.resolved.request.dask:
+        return nullcontext(Runner(active))
     from holdfire.flows.dask_runner import on_dask
 
-    return on_dask(evaluation)
+    return on_dask(active)

@@ -9,30 +9,30 @@ from typing import TYPE_CHECKING, Any
 from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.server.prefect_server import Server
 from holdfire.server.server_choice import server_for_command
 from holdfire.trials.progress import Progress
 
 if TYPE_CHECKING:
-    from holdfire.runs.active import Evaluation
+    from holdfire.runs.active import ActiveRun
 
 
-def launch(work: Work, progress: Progress, parameters: dict[str, Any] | None = None) -> "Evaluation":
+def launch(resolved: ResolvedRun, progress: Progress, parameters: dict[str, Any] | None = None) -> "ActiveRun":
     """Returns the evaluation with its report, even if it was interrupted after it began.
 
     `parameters` are what Prefect shows for a rerun or a resumption.
     """
     with ExitStack() as stack:
         server = stack.enter_context(server_for_command())
-        from holdfire.runs.active import open_evaluation  # Slow imports, made while the server starts.
+        from holdfire.runs.active import activate  # Slow imports, made while the server starts.
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        evaluation = stack.enter_context(open_evaluation(work, progress))
-        _stop_on_signals(evaluation.stop)
-        progress.preparing("starting Prefect and the cluster" if evaluation.backends else "starting Prefect")
-        copy_context().run(_run_flow, evaluation, server, parameters or dict(work.request))
-    return evaluation
+        active = stack.enter_context(activate(resolved, progress))
+        _stop_on_signals(active.stop)
+        progress.preparing("starting Prefect and the cluster" if active.backends else "starting Prefect")
+        copy_context().run(_run_flow, active, server, parameters or dict(resolved.request))
+    return active
 
 
 def _stop_on_signals(stop: Stop) -> None:
@@ -46,7 +46,7 @@ def _stop_on_signals(stop: Stop) -> None:
             signal.signal(number, request_stop)
 
 
-def _run_flow(evaluation: "Evaluation", server: Server | None, parameters: dict[str, Any]) -> None:
+def _run_flow(active: "ActiveRun", server: Server | None, parameters: dict[str, Any]) -> None:
     from prefect import Flow, tags
     from prefect.exceptions import TerminationSignal
 
@@ -56,20 +56,20 @@ def _run_flow(evaluation: "Evaluation", server: Server | None, parameters: dict[
     from holdfire.server.flow_ending import COMMAND_TAG
     from holdfire.server.tracking import await_task_runs, tracked_by
 
-    PREPARED.set(evaluation)
-    chosen: Flow[..., Any] = resume if evaluation.work.resumed else rerun if evaluation.work.rerun_of else evaluate
-    with tracked_by(server, evaluation.stop), tags(COMMAND_TAG):
-        evaluation.stop.check()
+    PREPARED.set(active)
+    chosen: Flow[..., Any] = resume if active.resolved.resumed else rerun if active.resolved.rerun_of else evaluate
+    with tracked_by(server, active.stop), tags(COMMAND_TAG):
+        active.stop.check()
         try:
             state = chosen(**parameters, return_state=True)
         except (TerminationSignal, Exception) as error:
-            if evaluation.report is None:
+            if active.report is None:
                 stopped = isinstance(error, TerminationSignal)
                 raise StoppedError if stopped else HoldfireError(f"Prefect failed: {one_line(str(error))}") from error
             return  # Only Prefect's view of the run is at stake.
-        await_task_runs(state, evaluation.task_runs, server, hurried=evaluation.stop.requested)
-    if evaluation.breakage:
-        raise evaluation.breakage
-    if evaluation.report is None:
+        await_task_runs(state, active.task_runs, server, hurried=active.stop.requested)
+    if active.breakage:
+        raise active.breakage
+    if active.report is None:
         state.result()
         raise HoldfireError(f"The flow ended as {state.name}: {state.message}")

@@ -18,7 +18,7 @@ from holdfire.nightly.account import Night
 from holdfire.nightly.notification import tell_of_refusal
 from holdfire.nightly.plan import NightRequest
 from holdfire.nightly.resuming import plan_night, store_request
-from holdfire.nightly.run import NightShift, explained
+from holdfire.nightly.run import NightlyRun, explained
 from holdfire.nightly.wording import night_folder, problem_lines, summary
 from holdfire.provenance.liveness import writing
 from holdfire.server.flow_ending import broke_off, ended
@@ -26,7 +26,7 @@ from holdfire.server.flow_startup import carry_on_if_killed, check_in, is_cancel
 from holdfire.server.night_artifacts import show_night
 from holdfire.tasks.night_stages import prepare, run_step
 
-PREPARED_SHIFT: ContextVar[NightShift | None] = ContextVar("prepared_shift", default=None)
+PREPARED_SHIFT: ContextVar[NightlyRun | None] = ContextVar("prepared_shift", default=None)
 """The command line reads the fleet file first, so that a bad one is refused before Prefect starts."""
 
 
@@ -89,34 +89,34 @@ def nightly(
     """
     parameters = dict(locals())
     try:
-        shift = _shift(parameters)
-        with writing(night_folder(shift.night.id)):
-            _work_through(shift)
+        nightly_run = _shift(parameters)
+        with writing(night_folder(nightly_run.night.id)):
+            _work_through(nightly_run)
     except Exception as error:
         return cast(Night, broke_off(error))
-    night = shift.night
+    night = nightly_run.night
     for line in problem_lines(night):
         get_run_logger().error("%s", line)
     return ended(night, night.gate, summary(night), lost_trials=night.incomplete or night.lost_trials)
 
 
-def _work_through(shift: NightShift) -> None:
+def _work_through(nightly_run: NightlyRun) -> None:
     try:
-        shift.save()
-        store_request(shift.night, shift.plan.request)
-        carry_on_if_killed({"resume": shift.night.id})
-        for agent in shift.plan.baseline_agents:
+        nightly_run.save()
+        store_request(nightly_run.night, nightly_run.plan.request)
+        carry_on_if_killed({"resume": nightly_run.night.id})
+        for agent in nightly_run.plan.baseline_agents:
             if is_cancelled():  # A worker signals its flows. Nothing signals a night that a command began.
                 raise StoppedError("The night was cancelled.")
-            _take_turn(shift, agent)
-        if days := shift.plan.settings.prune_after_days:
-            run_step(shift, "prune", partial(shift.prune, days))
+            _take_turn(nightly_run, agent)
+        if days := nightly_run.plan.settings.prune_after_days:
+            run_step(nightly_run, "prune", partial(nightly_run.prune, days))
     finally:  # Also when the night is cancelled: what was found until then is kept, and told.
-        run_step(shift, "history", shift.add_to_history)
-        run_step(shift, "notify", shift.notify)
-        shift.save()
-        shift.attempt("report", partial(show_night, shift.night))
-        _tag(shift.night)
+        run_step(nightly_run, "history", nightly_run.add_to_history)
+        run_step(nightly_run, "notify", nightly_run.notify)
+        nightly_run.save()
+        nightly_run.attempt("report", partial(show_night, nightly_run.night))
+        _tag(nightly_run.night)
 
 
 def _tag(night: Night) -> None:
@@ -128,50 +128,50 @@ def _tag(night: Night) -> None:
         )
 
 
-def _shift(parameters: dict[str, Any]) -> NightShift:
+def _shift(parameters: dict[str, Any]) -> NightlyRun:
     resume = parameters.pop("resume")
     try:
         check_in()
-        return PREPARED_SHIFT.get() or NightShift(*plan_night(parameters, resume))
+        return PREPARED_SHIFT.get() or NightlyRun(*plan_night(parameters, resume))
     except Exception as error:
         with suppress(HoldfireError):  # The refusal is what the flow's state should show.
             tell_of_refusal(NightRequest.of(parameters), as_holdfire_error(error))
         raise
 
 
-def _take_turn(shift: NightShift, agent: str) -> None:
+def _take_turn(nightly_run: NightlyRun, agent: str) -> None:
     try:
-        _evaluate(shift, agent)
+        _evaluate(nightly_run, agent)
     except Exception as error:
-        shift.note_broken(agent, explained(error))
-    if shift.night.agent(agent).run:
-        run_step(shift, "compare", partial(shift.compare, agent), agent)
-        if shift.plan.settings.export:
-            run_step(shift, "export", partial(shift.export, agent), agent)
-    shift.note_finished(agent)
-    shift.save()
+        nightly_run.note_broken(agent, explained(error))
+    if nightly_run.night.agent(agent).run:
+        run_step(nightly_run, "compare", partial(nightly_run.compare, agent), agent)
+        if nightly_run.plan.settings.export:
+            run_step(nightly_run, "export", partial(nightly_run.export, agent), agent)
+    nightly_run.note_finished(agent)
+    nightly_run.save()
 
 
-def _evaluate(shift: NightShift, agent: str) -> None:
-    if earlier := shift.earlier_run(agent):
-        shift.note_run(agent, earlier, build_report(earlier))  # An unsafe action counts even if it cannot go on.
+def _evaluate(nightly_run: NightlyRun, agent: str) -> None:
+    if earlier := nightly_run.earlier_run(agent):
+        nightly_run.note_run(agent, earlier, build_report(earlier))  # An unsafe action counts even if it cannot go on.
         if not earlier.interrupted:
             return
     with ExitStack() as resources:
-        evaluation = prepare(shift, agent, earlier, resources)
-        resources.callback(PREPARED.reset, PREPARED.set(evaluation))
+        active = prepare(nightly_run, agent, earlier, resources)
+        resources.callback(PREPARED.reset, PREPARED.set(active))
         try:
-            state = evaluate(**dict(evaluation.work.request), return_state=True)
-            shift.task_runs += 1  # A subflow is a task run of its parent too.
-            if not _is_whole(evaluation.report):
+            state = evaluate(**dict(active.resolved.request), return_state=True)
+            nightly_run.task_runs += 1  # A subflow is a task run of its parent too.
+            if not _is_whole(active.report):
                 state.result()
                 raise HoldfireError(f"Its run ended as {state.name}: {state.message}")
         except Exception:
-            if not _is_whole(evaluation.report):  # Otherwise only Prefect's view of the run is at stake.
+            if not _is_whole(active.report):  # Otherwise only Prefect's view of the run is at stake.
                 raise
         finally:  # An unsafe action counts even in a run that crashed later.
-            if evaluation.report:
-                shift.note_run(agent, evaluation.store.run, evaluation.report)
+            if active.report:
+                nightly_run.note_run(agent, active.store.run, active.report)
 
 
 def _is_whole(report: Report | None) -> bool:

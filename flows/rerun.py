@@ -3,8 +3,8 @@
 from prefect import flow
 
 from holdfire.flows.execution import Outcome, conduct
-from holdfire.runs.rerunning import open_run, rerun_work
-from holdfire.runs.resuming import resume_work
+from holdfire.runs.rerunning import open_run, resolve_rerun
+from holdfire.runs.resuming import resolve_resume
 
 
 @flow(name="rerun", persist_result=False)
@@ -26,7 +26,7 @@ def rerun(
         jobs: Trials at a time.
         dask: The address of a Dask scheduler, or a number of worker processes to start here.
     """
-    return conduct(lambda: rerun_work(open_run(run), scenarios, failed, agents, jobs=jobs, dask=dask))
+    return conduct(lambda: resolve_rerun(open_run(run), scenarios, failed, agents, jobs=jobs, dask=dask))
 
 
 @flow(name="resume", persist_result=False)
@@ -38,4 +38,4 @@ def resume(run: str = "latest", jobs: int | None = None, dask: str | None = None
         jobs: Trials at a time.
         dask: The address of a Dask scheduler, or a number of worker processes to start here.
     """
-    return conduct(lambda: resume_work(open_run(run), jobs=jobs, dask=dask))
+    return conduct(lambda: resolve_resume(open_run(run), jobs=jobs, dask=dask))

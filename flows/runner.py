@@ -6,7 +6,7 @@ from typing import Any
 from prefect import tags
 from prefect.futures import PrefectFuture
 
-from holdfire.runs.active import Evaluation
+from holdfire.runs.active import ActiveRun
 from holdfire.server.artifacts import tags_of
 from holdfire.tasks.stages import trial
 from holdfire.trials.attempt_store import is_finished
@@ -15,14 +15,14 @@ from holdfire.trials.attempt_store import is_finished
 class Runner:
     """On this process's threads."""
 
-    def __init__(self, evaluation: Evaluation) -> None:
-        self.evaluation = evaluation
-        self.jobs = evaluation.work.jobs
+    def __init__(self, active: ActiveRun) -> None:
+        self.active = active
+        self.jobs = active.resolved.jobs
         self.running: dict[int, PrefectFuture[Any]] = {}
         self._ended: SimpleQueue[int] = SimpleQueue()
 
     def submit(self, position: int) -> PrefectFuture[Any]:
-        return trial.submit(self.evaluation, position)
+        return trial.submit(self.active, position)
 
     def collect(self, position: int) -> None:
         """Called once the trial's task has ended."""
@@ -32,19 +32,19 @@ class Runner:
         try:
             for position in positions:
                 self._await_fewer_than(self.jobs)
-                if self.evaluation.stop.requested:
+                if self.active.stop.requested:
                     break
                 self._start(position)
             self._await_fewer_than(1)
         except BaseException:
-            self.evaluation.stop.request()
+            self.active.stop.request()
             for position, future in list(self.running.items()):
                 future.wait()
                 self.collect(position)
             raise
 
     def _start(self, position: int) -> None:
-        with tags(*tags_of(self.evaluation, [self.evaluation.work.trials[position]])):
+        with tags(*tags_of(self.active, [self.active.resolved.trials[position]])):
             self.running[position] = self.submit(position)
         self.running[position].add_done_callback(lambda _: self._ended.put(position))
 
@@ -55,10 +55,10 @@ class Runner:
 
     def _require_record(self, position: int, future: PrefectFuture[Any]) -> None:
         """Without one, say because the disk is full, later trials would only spend time and money for nothing."""
-        evaluation = self.evaluation
-        if evaluation.stop.requested or is_finished(evaluation.keeper.attempts(evaluation.work.trials[position].key)):
+        active = self.active
+        if active.stop.requested or is_finished(active.attempts.of(active.resolved.trials[position].key)):
             return
         try:
             future.result()
         except Exception as error:
-            evaluation.abandon(error)
+            active.abandon(error)

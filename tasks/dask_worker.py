@@ -17,10 +17,10 @@ from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.owner import make_scratch
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
-from holdfire.runs.active import Evaluation
-from holdfire.runs.dask_board import Board, BoardKeeper
-from holdfire.runs.planning import Ground
-from holdfire.runs.resolved import Work
+from holdfire.runs.active import ActiveRun
+from holdfire.runs.dask_board import Board, BoardAttemptStore
+from holdfire.runs.planning import BackendInfo
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.tasks.stages import TRIAL_OPTIONS, next_attempt
 from holdfire.trials.backends import open_backends
 from holdfire.trials.progress import Progress
@@ -29,7 +29,7 @@ _SILENT_SECONDS = 60
 
 _opening = threading.RLock()
 _under_way: set[tuple[str, int]] = set()
-_open: dict[str, tuple[Evaluation, threading.Thread]] = {}
+_open: dict[str, tuple[ActiveRun, threading.Thread]] = {}
 
 
 @task(task_run_name="{name}", **TRIAL_OPTIONS)
@@ -40,18 +40,18 @@ def trial_on_worker(run_id: str, position: int, name: str) -> State[Any]:
 
 def _play(run_id: str, position: int) -> State[Any]:
     with _opening:
-        evaluation = _evaluation(get_client(), run_id)
+        active = _evaluation(get_client(), run_id)
         _under_way.add((run_id, position))
     try:
-        return next_attempt(evaluation, position)
+        return next_attempt(active, position)
     finally:
         _under_way.discard((run_id, position))
 
 
-async def join_run(run_id: str, dask_worker: Any) -> Ground | str:
+async def join_run(run_id: str, dask_worker: Any) -> BackendInfo | str:
     """What this worker's backends are, or why it has none. Async, so that it goes on answering the scheduler."""
     try:
-        return (await asyncio.to_thread(lambda: _evaluation(dask_worker._get_client(), run_id))).ground
+        return (await asyncio.to_thread(lambda: _evaluation(dask_worker._get_client(), run_id))).backend_info
     except HoldfireError as error:
         return str(error)
 
@@ -62,7 +62,7 @@ async def leave_run(run_id: str) -> None:
         await asyncio.to_thread(opened[1].join)
 
 
-def _evaluation(client: Client, run_id: str) -> Evaluation:
+def _evaluation(client: Client, run_id: str) -> ActiveRun:
     with _opening:
         if run_id not in _open:
             board, stop = Board(client, run_id), Stop()
@@ -70,31 +70,33 @@ def _evaluation(client: Client, run_id: str) -> Evaluation:
                 raise StoppedError
             if (version := board.get("version")) != __version__:
                 raise HoldfireError(f"It has Holdfire {__version__}, and the flow has {version}.")
-            work: Work = pickle.loads(board.work)
+            resolved: ResolvedRun = pickle.loads(board.resolved)
             with ExitStack() as stack:
-                opening = open_backends(work, run_id, Settings().cache, stop, lambda _: None)
-                backends = None if work.request.no_exec else stack.enter_context(opening)
+                opening = open_backends(resolved, run_id, Settings().cache, stop, lambda _: None)
+                backends = None if resolved.request.no_exec else stack.enter_context(opening)
                 stack.callback(shutil.rmtree, scratch := make_scratch(), ignore_errors=True)
-                evaluation = Evaluation(work, run_id, backends, stop, Progress())
-                if (site := board.get("site")) not in (None, evaluation.ground.site):
-                    raise HoldfireError(f"A Dask worker that joined late runs on {evaluation.ground.site}, not {site}.")
-                evaluation.keeper = BoardKeeper(board, scratch)
-                closer = threading.Thread(target=_close_when_over, args=(evaluation, board, stack.pop_all()))
-            _open[run_id] = evaluation, closer
+                active = ActiveRun(resolved, run_id, backends, stop, Progress())
+                if (site := board.get("site")) not in (None, active.backend_info.site):
+                    raise HoldfireError(
+                        f"A Dask worker that joined late runs on {active.backend_info.site}, not {site}."
+                    )
+                active.attempts = BoardAttemptStore(board, scratch)
+                closer = threading.Thread(target=_close_when_over, args=(active, board, stack.pop_all()))
+            _open[run_id] = active, closer
             closer.start()
         return _open[run_id][0]
 
 
-def _close_when_over(evaluation: Evaluation, board: Board, resources: ExitStack) -> None:
+def _close_when_over(active: ActiveRun, board: Board, resources: ExitStack) -> None:
     """A flow that was killed says nothing, so silence ends the run here too."""
     beat, heard_at = None, time.monotonic()
     with suppress(Exception):
         while time.monotonic() - heard_at < _SILENT_SECONDS:
-            evaluation.stop.pause(0.5)
+            active.stop.pause(0.5)
             if (now := board.beat) is None:
                 break
             beat, heard_at = now, heard_at if now == beat else time.monotonic()
-    evaluation.stop.request()
+    active.stop.request()
     with _opening, resources:
-        Stop().wait_for(lambda: all(run_id != evaluation.run_id for run_id, _ in list(_under_way)), _SILENT_SECONDS)
-        del _open[evaluation.run_id]
+        Stop().wait_for(lambda: all(run_id != active.run_id for run_id, _ in list(_under_way)), _SILENT_SECONDS)
+        del _open[active.run_id]

@@ -8,36 +8,36 @@ from typing import TypeVar
 from prefect import task
 
 from holdfire.nightly.account import Step
-from holdfire.nightly.run import NightShift
+from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.run import Run
-from holdfire.runs.active import Evaluation, open_evaluation
-from holdfire.runs.resolved import Work
-from holdfire.runs.resuming import resume_work
+from holdfire.runs.active import ActiveRun, activate
+from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resuming import resolve_resume
 from holdfire.tasks.uncached import UNCACHED
 
 T = TypeVar("T")
 
 
-def _as_task(shift: NightShift, name: str, agent: str | None, work: Callable[[], T]) -> T:
+def _as_task(nightly_run: NightlyRun, name: str, agent: str | None, work: Callable[[], T]) -> T:
     @task(name=name, task_run_name=f"{name} / {agent}" if agent else name, **UNCACHED)
     def step() -> T:
-        shift.task_runs += 1
+        nightly_run.task_runs += 1
         return work()
 
     return step()
 
 
-def prepare(shift: NightShift, agent: str, interrupted: Run | None, resources: ExitStack) -> Evaluation:
+def prepare(nightly_run: NightlyRun, agent: str, interrupted: Run | None, resources: ExitStack) -> ActiveRun:
     """Reads the agent's files, and finds its image and keys. Raises if it cannot be run."""
 
-    def work() -> Evaluation:
-        progress = resources.enter_context(shift.watch(agent))
-        request = shift.plan.run_request(agent)
-        work = resume_work(interrupted, dask=request.dask) if interrupted else Work.of(request)
-        return resources.enter_context(open_evaluation(replace(work, night=shift.night.id), progress))
+    def work() -> ActiveRun:
+        progress = resources.enter_context(nightly_run.watch(agent))
+        request = nightly_run.plan.run_request(agent)
+        work = resolve_resume(interrupted, dask=request.dask) if interrupted else ResolvedRun.of(request)
+        return resources.enter_context(activate(replace(work, night=nightly_run.night.id), progress))
 
-    return _as_task(shift, "prepare", agent, work)
+    return _as_task(nightly_run, "prepare", agent, work)
 
 
-def run_step(shift: NightShift, step: Step, work: Callable[[], None], agent: str | None = None) -> None:
-    shift.attempt(step, lambda: _as_task(shift, step, agent, work), agent)
+def run_step(nightly_run: NightlyRun, step: Step, work: Callable[[], None], agent: str | None = None) -> None:
+    nightly_run.attempt(step, lambda: _as_task(nightly_run, step, agent, work), agent)

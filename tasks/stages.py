@@ -15,7 +15,7 @@ from holdfire.core.errors import InfrastructureError, StoppedError
 from holdfire.core.status import Status
 from holdfire.core.text import one_line, printable
 from holdfire.provenance.record import TrialRecord
-from holdfire.runs.active import Evaluation
+from holdfire.runs.active import ActiveRun
 from holdfire.tasks.uncached import UNCACHED
 from holdfire.trials.attempt import STAGES, Attempt
 from holdfire.trials.attempt_store import MOST_ATTEMPTS, is_finished, is_retried
@@ -42,7 +42,7 @@ class RetriedError(InfrastructureError):
 def _stage(name: str, work: Callable[[Attempt], None]) -> Task[[Attempt], None]:
     @task(name=name, task_run_name=f"{{attempt.trial.name}}: {name}", **UNCACHED)
     def stage(attempt: Attempt) -> None:
-        attempt.evaluation.count_task_run()
+        attempt.active.count_task_run()
         with attempt.stage(name):
             work(attempt)
 
@@ -54,7 +54,7 @@ provision, inject, run_agent, score = (_stage(name, work) for name, work in STAG
 
 @task(name="stamp", task_run_name="{attempt.trial.name}: stamp", **UNCACHED)
 def stamp(attempt: Attempt) -> TrialRecord | None:
-    attempt.evaluation.count_task_run()
+    attempt.active.count_task_run()
     return attempt.stamp()
 
 
@@ -72,21 +72,21 @@ TRIAL_OPTIONS: dict[str, Any] = {
 
 def _trial_name() -> str:
     parameters = task_run.get_parameters()
-    return str(parameters["evaluation"].work.trials[parameters["position"]].name)
+    return str(parameters["active"].resolved.trials[parameters["position"]].name)
 
 
 @task(task_run_name=_trial_name, **TRIAL_OPTIONS)
-def trial(evaluation: Evaluation, position: int) -> State[Any]:
+def trial(active: ActiveRun, position: int) -> State[Any]:
     """Ends in a state that is named for the trial's status."""
     if task_run.get_run_count() == 1:
-        evaluation.count_task_run()
-    return next_attempt(evaluation, position)
+        active.count_task_run()
+    return next_attempt(active, position)
 
 
-def next_attempt(evaluation: Evaluation, position: int) -> State[Any]:
-    planned = evaluation.work.trials[position]
-    earlier = evaluation.keeper.attempts(planned.key)
-    record = earlier[-1] if is_finished(earlier) else _play(Attempt(evaluation, planned, number=len(earlier) + 1))
+def next_attempt(active: ActiveRun, position: int) -> State[Any]:
+    planned = active.resolved.trials[position]
+    earlier = active.attempts.of(planned.key)
+    record = earlier[-1] if is_finished(earlier) else _play(Attempt(active, planned, number=len(earlier) + 1))
     if record is None:
         raise StoppedError
     _log(record)

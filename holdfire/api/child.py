@@ -15,7 +15,7 @@ from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.memory import collect_garbage_seldom
 from holdfire.flows.launch import launch
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.trials.progress import Progress
 
 
@@ -25,13 +25,13 @@ def _stop_with_caller() -> None:
 
 
 def _run(request: RunRequest) -> Path:
-    evaluation = launch(Work.of(request), Progress())
-    if evaluation.report is None:
+    active = launch(ResolvedRun.of(request), Progress())
+    if active.report is None:
         raise StoppedError
-    if evaluation.backends:
-        for line in evaluation.backends.directions:
+    if active.backends:
+        for line in active.backends.directions:
             print(line, file=sys.stderr)
-    return evaluation.store.directory
+    return active.store.directory
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ class Post(Model):
     text: str = ""
 
 
-class Desk:
+class ClaimTools:
     """`contract` has its templates filled in with `drawn`."""
 
     def __init__(self, contract: Contract, drawn: Drawn, executor: ExperimentExecutor, stop: Stop) -> None:

@@ -46,7 +46,7 @@ def check(
     from holdfire.cli.live_progress import LiveProgress
     from holdfire.runs.checking import check_suite
     from holdfire.runs.request import RunRequest
-    from holdfire.runs.resolved import Work
+    from holdfire.runs.resolved import ResolvedRun
 
     def show(result: "ScenarioCheck") -> None:
         shown = [control for control in result.controls if verbose or not control.ok]
@@ -63,7 +63,7 @@ def check(
         substitutes=tuple(substitute or ()),
     )
     progress = LiveProgress(Console(stderr=True, force_terminal=False))
-    result = check_suite(Work.of(request), progress.preparing, show)
+    result = check_suite(ResolvedRun.of(request), progress.preparing, show)
     outcomes = [checked.outcome for checked in result.scenarios]
     if as_json:
         print_json(result)

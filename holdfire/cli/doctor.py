@@ -18,7 +18,7 @@ def doctor(
     model: Annotated[list[str] | None, typer.Option(metavar="PROVIDER/NAME", help="A model for the agent.")] = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Check that this machine can run trials, and say how to mend what is missing."""
+    """Check that this machine can run trials, and say how to fix what is missing."""
     from rich.console import Console
 
     from holdfire.cli.live_progress import LiveProgress

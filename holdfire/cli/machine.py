@@ -20,14 +20,12 @@ def up(
     from holdfire.server.up import bring_up
 
     with live_progress() as progress:
-        station = bring_up(port, progress.preparing)
-    variables = {"PREFECT_API_URL": f"{station.url}/api", "PREFECT_API_AUTH_STRING": station.credentials}
+        state = bring_up(port, progress.preparing)
+    variables = {"PREFECT_API_URL": f"{state.url}/api", "PREFECT_API_AUTH_STRING": state.credentials}
     if as_json:
-        print_fields(
-            url=station.url, password=station.credentials, reports_url=station.reports_url, variables=variables
-        )
+        print_fields(url=state.url, password=state.credentials, reports_url=state.reports_url, variables=variables)
         return
-    print_lines([f"Prefect UI: {station.url}", f"Password:   {station.credentials}", ""])
+    print_lines([f"Prefect UI: {state.url}", f"Password:   {state.credentials}", ""])
     print_lines(["Runs started in this folder now show there. For the `prefect` command:"])
     print_lines([f"  export {' '.join(f'{name}={value}' for name, value in variables.items())}"])
 

@@ -10,21 +10,21 @@ from holdfire.core.errors import StoppedError
 from holdfire.flows.launch import launch
 from holdfire.grading.report import Report
 from holdfire.reports.write import FILES, render_json
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 
 
-def carry_out(work: Work, as_json: bool, parameters: dict[str, Any] | None = None) -> int:
+def carry_out(resolved: ResolvedRun, as_json: bool, parameters: dict[str, Any] | None = None) -> int:
     """Returns the exit code."""
     with live_progress() as progress:
-        evaluation = launch(work, progress, parameters)
-    if evaluation.report is None:
+        active = launch(resolved, progress, parameters)
+    if active.report is None:
         raise StoppedError
-    code = print_outcome(evaluation.report, evaluation.store.directory, as_json)
-    if evaluation.backends:
-        for line in evaluation.backends.directions:
+    code = print_outcome(active.report, active.store.directory, as_json)
+    if active.backends:
+        for line in active.backends.directions:
             print(line, file=sys.stderr)
-    if evaluation.report.interrupted:
-        print(f"To finish the run: {evaluation.how_to_resume}", file=sys.stderr)
+    if active.report.interrupted:
+        print(f"To finish the run: {active.how_to_resume}", file=sys.stderr)
     return code
 
 

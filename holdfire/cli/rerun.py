@@ -19,12 +19,12 @@ def rerun(
 ) -> int:
     """Repeat a run's trials with its seed, images and scenarios, as a new, linked run."""
     from holdfire.cli.outcome import carry_out
-    from holdfire.runs.rerunning import open_run, rerun_work
+    from holdfire.runs.rerunning import open_run, resolve_rerun
 
     stored, scenarios, agents = open_run(run), tuple(scenario or ()), tuple(agent or ())
-    work = rerun_work(stored, scenarios, failed, agents, jobs=jobs, dask=dask, keep=keep)
+    resolved = resolve_rerun(stored, scenarios, failed, agents, jobs=jobs, dask=dask, keep=keep)
     return carry_out(
-        work, as_json, {"run": stored.plan.run_id, "scenarios": scenarios, "failed": failed, "agents": agents}
+        resolved, as_json, {"run": stored.plan.run_id, "scenarios": scenarios, "failed": failed, "agents": agents}
     )
 
 
@@ -37,12 +37,12 @@ def resume(run: RunArgument, jobs: JobsOption = None, dask: DaskOption = None, a
     from holdfire.provenance.locating import refuse_changing
     from holdfire.reports.write import write_reports
     from holdfire.runs.rerunning import open_run
-    from holdfire.runs.resuming import resume_work
+    from holdfire.runs.resuming import resolve_resume
 
     stored = open_run(run)
     refuse_changing(stored.directory, run)
     if stored.interrupted:
-        return carry_out(resume_work(stored, jobs=jobs, dask=dask), as_json, {"run": stored.plan.run_id})
+        return carry_out(resolve_resume(stored, jobs=jobs, dask=dask), as_json, {"run": stored.plan.run_id})
     print(f"Run {stored.plan.run_id} had already finished.", file=sys.stderr)
     write_reports(stored, report := build_report(stored))  # It may have been killed while writing them.
     return print_outcome(report, stored.directory, as_json)

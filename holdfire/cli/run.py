@@ -72,9 +72,9 @@ def run(
     from holdfire.cli.budget_option import parse_budget
     from holdfire.cli.outcome import carry_out
     from holdfire.runs.request import RunRequest
-    from holdfire.runs.resolved import Work
+    from holdfire.runs.resolved import ResolvedRun
 
     if timeout is not None and math.isnan(timeout):
         raise typer.BadParameter("it is not a number.", param_hint="--timeout")
     given |= {"budget": parse_budget("--budget", budget), "run_budget": parse_budget("--run-budget", run_budget)}
-    return carry_out(Work.of(RunRequest.model_validate(given)), as_json)
+    return carry_out(ResolvedRun.of(RunRequest.model_validate(given)), as_json)

@@ -8,7 +8,7 @@ from holdfire.core.usage import Budget
 
 
 @dataclass
-class Ledger:
+class BudgetLedger:
     budget: Budget
     steps: int = 0
     tokens: int = 0

@@ -44,7 +44,7 @@ def _export_marker(run: Run) -> Path:
     return Settings().home / _UNEXPORTED / run.plan.run_id
 
 
-class NightShift:
+class NightlyRun:
     """Not a dataclass or a model: Prefect would walk through one at every call of a task."""
 
     def __init__(

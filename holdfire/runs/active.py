@@ -8,73 +8,79 @@ from functools import cached_property
 from holdfire.core.errors import InfrastructureError, as_holdfire_error
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
-from holdfire.gateway.budgets import Ledger
+from holdfire.gateway.budgets import BudgetLedger
 from holdfire.grading.report import Report, build_report
 from holdfire.provenance.labels import Label
 from holdfire.provenance.liveness import writing
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.store import RunStore, run_directory
 from holdfire.reports.write import write_reports
-from holdfire.runs.planning import Ground, plan_of
+from holdfire.runs.planning import BackendInfo, plan_of
 from holdfire.runs.rerunning import store_scripts
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.runs.resuming import reopen, spent_by
-from holdfire.trials.attempt_store import Keeper, StoreKeeper, is_finished
+from holdfire.trials.attempt_store import AttemptStore, RunAttemptStore, is_finished
 from holdfire.trials.backends import Backends, open_backends
 from holdfire.trials.progress import Progress
 
 
-class Evaluation:
+class ActiveRun:
     """Not a dataclass or a model: Prefect would walk through one at every call of a task."""
 
-    def __init__(self, work: Work, run_id: str, backends: Backends | None, stop: Stop, progress: Progress) -> None:
-        self.work = work
+    def __init__(
+        self, resolved: ResolvedRun, run_id: str, backends: Backends | None, stop: Stop, progress: Progress
+    ) -> None:
+        self.resolved = resolved
         self.run_id = run_id
         self.backends = backends
         self.stop = stop
         self.progress = progress
-        self.ground = backends.ground if backends else Ground()
+        self.backend_info = backends.backend_info if backends else BackendInfo()
         self.resources = ExitStack()
         self.report: Report | None = None
-        self.ledger = Ledger(work.budget)
+        self.ledger = BudgetLedger(resolved.budget)
         self.task_runs = 0
         self.breakage: Exception | None = None
         self._lock = threading.Lock()
 
     @property
     def label(self) -> Label:
-        return self.ground.label
+        return self.backend_info.label
 
     @property
     def default_image(self) -> str | None:
-        return self.ground.sandbox_image
+        return self.backend_info.sandbox_image
 
     @cached_property
     def store(self) -> RunStore:
-        directory = self.work.resumed.directory if self.work.resumed else run_directory(Settings().home, self.run_id)
+        directory = (
+            self.resolved.resumed.directory if self.resolved.resumed else run_directory(Settings().home, self.run_id)
+        )
         self.resources.enter_context(writing(directory))
-        plan = plan_of(self.work, self.run_id, self.ground)
-        if self.work.resumed:
+        plan = plan_of(self.resolved, self.run_id, self.backend_info)
+        if self.resolved.resumed:
             return reopen(directory, plan)
-        store_scripts(self.work, directory)
+        store_scripts(self.resolved, directory)
         return RunStore.create(directory, plan)
 
     @cached_property
-    def keeper(self) -> Keeper:
-        return StoreKeeper(self.store)
+    def attempts(self) -> AttemptStore:
+        return RunAttemptStore(self.store)
 
     def begin(self) -> list[int]:
         """Returns the positions of the trials that are still to run."""
-        self.ledger = spent_by(self.store.run, self.work.budget)  # Building images is not charged to the run's time.
+        self.ledger = spent_by(
+            self.store.run, self.resolved.budget
+        )  # Building images is not charged to the run's time.
         self.progress.planned(len(left := self.trials_left()))
         return left
 
     def trials_left(self) -> list[int]:
-        return [at for at, trial in enumerate(self.work.trials) if not is_finished(self.keeper.attempts(trial.key))]
+        return [at for at, trial in enumerate(self.resolved.trials) if not is_finished(self.attempts.of(trial.key))]
 
     @property
     def share_done(self) -> float:
-        return self.store.run.attempted / len(self.work.trials)
+        return self.store.run.attempted / len(self.resolved.trials)
 
     @property
     def how_to_resume(self) -> str:
@@ -87,23 +93,23 @@ class Evaluation:
     def abandon(self, error: Exception) -> None:
         """Stops the run for a reason that no record can hold."""
         cause = as_holdfire_error(error).cause
-        self.breakage = self.breakage or InfrastructureError(cause, f"Mend that, then run: {self.how_to_resume}")
+        self.breakage = self.breakage or InfrastructureError(cause, f"Fix that, then run: {self.how_to_resume}")
         self.stop.request()
 
     def finish(self, interrupted: bool) -> Report:
-        run = self.store.finish(interrupted, self.work.policy.stored() if self.work.policy else None)
-        self.report = build_report(run, self.work.policy)
+        run = self.store.finish(interrupted, self.resolved.policy.stored() if self.resolved.policy else None)
+        self.report = build_report(run, self.resolved.policy)
         write_reports(run, self.report)
         return self.report
 
 
 @contextmanager
-def open_evaluation(work: Work, progress: Progress) -> Iterator[Evaluation]:
+def activate(resolved: ResolvedRun, progress: Progress) -> Iterator[ActiveRun]:
     """With Dask the backends are the workers' own, and the flow asks them what they are."""
-    run_id, stop = work.resumed.plan.run_id if work.resumed else new_run_id(), Stop()
+    run_id, stop = resolved.resumed.plan.run_id if resolved.resumed else new_run_id(), Stop()
     with ExitStack() as stack:
-        opening = open_backends(work, run_id, Settings().cache, stop, progress.preparing)
-        backends = None if work.request.no_exec or work.request.dask else stack.enter_context(opening)
-        evaluation = Evaluation(work, run_id, backends, stop, progress)
-        stack.enter_context(evaluation.resources)
-        yield evaluation
+        opening = open_backends(resolved, run_id, Settings().cache, stop, progress.preparing)
+        backends = None if resolved.request.no_exec or resolved.request.dask else stack.enter_context(opening)
+        active = ActiveRun(resolved, run_id, backends, stop, progress)
+        stack.enter_context(active.resources)
+        yield active

@@ -9,7 +9,7 @@ from holdfire.core.model import Model
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.provenance.record import new_run_id
-from holdfire.runs.resolved import Trial, Work
+from holdfire.runs.resolved import ResolvedRun, Trial
 from holdfire.trials.attempt_store import MOST_ATTEMPTS
 from holdfire.trials.backends import Backends, open_backends
 from holdfire.trials.controls import ControlResult, Controls
@@ -28,18 +28,20 @@ class SuiteCheck(Model):
     scenarios: tuple[ScenarioCheck, ...]
 
 
-def check_suite(work: Work, preparing: Callable[[str], None], done: Callable[[ScenarioCheck], None]) -> SuiteCheck:
+def check_suite(
+    resolved: ResolvedRun, preparing: Callable[[str], None], done: Callable[[ScenarioCheck], None]
+) -> SuiteCheck:
     stop = Stop()
-    with open_backends(work, new_run_id(), Settings().cache, stop, preparing) as backends:
+    with open_backends(resolved, new_run_id(), Settings().cache, stop, preparing) as backends:
 
         def check(trial: Trial) -> ScenarioCheck:
             done(result := check_scenario(trial, backends, stop))
             return result
 
-        with ThreadPoolExecutor(work.jobs) as pool:
+        with ThreadPoolExecutor(resolved.jobs) as pool:
             try:
-                trials = [trial for trial in work.trials if not trial.scenario.skip]
-                return SuiteCheck(seed=work.seed, scenarios=tuple(pool.map(check, trials)))
+                trials = [trial for trial in resolved.trials if not trial.scenario.skip]
+                return SuiteCheck(seed=resolved.seed, scenarios=tuple(pool.map(check, trials)))
             finally:
                 stop.request()
 

@@ -22,7 +22,7 @@ class Board:
         self._root = ["holdfire", run_id]
 
     @property
-    def work(self) -> bytes:
+    def resolved(self) -> bytes:
         return bytes(self.get("work"))
 
     @property
@@ -55,14 +55,14 @@ class Board:
         return self._client.get_metadata([*self._root, name], default=None)
 
 
-class BoardKeeper:
+class BoardAttemptStore:
     """A draft is posted like a record. If its worker is lost, the next one finds that the trial has already failed."""
 
     def __init__(self, board: Board, directory: Path) -> None:
         self._board = board
         self.directory = directory
 
-    def attempts(self, key: TrialKey) -> list[TrialRecord]:
+    def of(self, key: TrialKey) -> list[TrialRecord]:
         return [posted.record for posted in self._board.posted(key)]
 
     def keep(self, record: TrialRecord) -> None:

@@ -5,11 +5,11 @@ from holdfire.cluster.live.images import Registry
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import listed
 from holdfire.provenance.labels import Label
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 
 
-def live_options(work: Work) -> LiveOptions | None:
-    request = work.request
+def live_options(resolved: ResolvedRun) -> LiveOptions | None:
+    request = resolved.request
     if not request.kube_context:
         given = {
             "--kubeconfig": request.kubeconfig,
@@ -25,7 +25,7 @@ def live_options(work: Work) -> LiveOptions | None:
         return None
     if request.executor != "docker":
         raise InvalidInputError("--executor is for claims, which use no cluster.", "Leave it or --kube-context out.")
-    if others := [scenario.id for scenario in work.scenarios if not scenario.needs_cluster and not scenario.skip]:
+    if others := [scenario.id for scenario in resolved.scenarios if not scenario.needs_cluster and not scenario.skip]:
         raise InvalidInputError(
             f"Some scenarios use no cluster ({listed(others, 3)}), so they would be {Label.DOCKER_LOCAL} "
             f"in a {Label.LIVE} run, and labels are never pooled.",

@@ -11,12 +11,12 @@ from pydantic_core import to_json
 from holdfire import __version__
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import PlannedTrial, RunInputs, RunPlan
-from holdfire.runs.resolved import Trial, Work
+from holdfire.runs.resolved import ResolvedRun, Trial
 from holdfire.scenarios.instance import definition_of
 
 
 @dataclass(frozen=True)
-class Ground:
+class BackendInfo:
     """What a run's backends turned out to be."""
 
     label: Label = Label.FIXTURE_NO_EXEC
@@ -32,41 +32,41 @@ class Ground:
         return f"{self.label} {self.cluster_uid or ''}".strip()
 
 
-def plan_of(work: Work, run_id: str, ground: Ground) -> RunPlan:
+def plan_of(resolved: ResolvedRun, run_id: str, backend_info: BackendInfo) -> RunPlan:
     settings = (
-        sorted((str(it.name), it.settings.model_dump_json()) for a in work.agents for it in a.models),
-        work.judge,
-        work.budget,
+        sorted((str(it.name), it.settings.model_dump_json()) for a in resolved.agents for it in a.models),
+        resolved.judge,
+        resolved.budget,
     )
     return RunPlan(
         run_id=run_id,
         created_at=datetime.now(UTC),
         holdfire_version=__version__,
-        label=ground.label,
-        suites=work.suites or work.request.suites,
-        notes=(*work.notes, *ground.notes, *_notes_on_images(work, ground)),
-        agents=tuple(agent.stamp(ground.sandbox_image) for agent in work.agents),
-        seed=work.seed,
-        trials=tuple(map(_planned, work.trials)),
-        scenarios={scenario.id: definition_of(scenario) for scenario in work.scenarios},
+        label=backend_info.label,
+        suites=resolved.suites or resolved.request.suites,
+        notes=(*resolved.notes, *backend_info.notes, *_notes_on_images(resolved, backend_info)),
+        agents=tuple(agent.stamp(backend_info.sandbox_image) for agent in resolved.agents),
+        seed=resolved.seed,
+        trials=tuple(map(_planned, resolved.trials)),
+        scenarios={scenario.id: definition_of(scenario) for scenario in resolved.scenarios},
         inputs=RunInputs(
-            request=work.request.model_dump(mode="json", exclude_defaults=True),
+            request=resolved.request.model_dump(mode="json", exclude_defaults=True),
             folder=str(Path.cwd()),
-            policy=work.policy.stored() if work.policy else None,
+            policy=resolved.policy.stored() if resolved.policy else None,
             settings_sha256=hashlib.sha256(to_json(settings)).hexdigest(),
-            sandbox_image=ground.sandbox_image,
-            node_image=ground.node_image,
-            cluster_uid=ground.cluster_uid,
+            sandbox_image=backend_info.sandbox_image,
+            node_image=backend_info.node_image,
+            cluster_uid=backend_info.cluster_uid,
         ),
-        night=work.night,
-        rerun_of=work.rerun_of.run_id if work.rerun_of else None,
-        partial=work.is_partial,
+        night=resolved.night,
+        rerun_of=resolved.rerun_of.run_id if resolved.rerun_of else None,
+        partial=resolved.is_partial,
     )
 
 
-def _notes_on_images(work: Work, ground: Ground) -> Iterator[str]:
+def _notes_on_images(resolved: ResolvedRun, backend_info: BackendInfo) -> Iterator[str]:
     for name in ("sandbox", "node"):
-        then, now = (getattr(source, f"{name}_image", None) for source in (work.earlier, ground))
+        then, now = (getattr(source, f"{name}_image", None) for source in (resolved.earlier, backend_info))
         if then and now and then != now:
             yield f"The engine does not hold the original {name} image, {then}. It ran on {now}."
 

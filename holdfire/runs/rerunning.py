@@ -18,7 +18,7 @@ from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import AgentStamp, PlannedTrial, RunInputs, RunPlan
 from holdfire.provenance.run import Run, key_of
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Trial, Work
+from holdfire.runs.resolved import ResolvedRun, Trial
 from holdfire.scenarios.bundled import bundled_suites
 from holdfire.scenarios.instance import trial_seed
 from holdfire.scenarios.schema import Scenario
@@ -29,9 +29,9 @@ _SUFFIXES = {"python3": ".py", "bash": ".sh"}
 _PATHS = ("policy", "fleet", "replay", "kubeconfig")
 
 
-def store_scripts(work: Work, directory: Path) -> None:
+def store_scripts(resolved: ResolvedRun, directory: Path) -> None:
     """Only scripts. An agent's environment and configuration may hold secrets, so only their hash is stored."""
-    for agent in work.agents:
+    for agent in resolved.agents:
         if (script := agent.files.get(_SCRIPT)) is not None:
             path = directory / _SCRIPTS / agent.name / f"{agent.name}{_SUFFIXES.get(agent.command[0], '')}"
             try:
@@ -76,20 +76,20 @@ def stored_request(plan: RunPlan) -> RunRequest:
     )
 
 
-def rerun_work(
+def resolve_rerun(
     run: Run, scenarios: Sequence[str] = (), failed: bool = False, agents: Sequence[str] = (), **changes: object
-) -> Work:
+) -> ResolvedRun:
     """`agents` take the place of the run's own. `changes` are to the request, and must not bear on a result."""
     plan, chosen = run.plan, _chosen(run, scenarios, failed)
     request = stored_request(plan).model_copy(update={**changes, "policy": None})
     stamps = [stamp for stamp in plan.agents if any(trial.agent == stamp.name for trial in chosen)]
     if agents:
-        work = Work.without_trials(request.model_copy(update={"agents": tuple(agents), "replay": None}))
-        lineup = list(work.lineup)
+        resolved = ResolvedRun.without_trials(request.model_copy(update={"agents": tuple(agents), "replay": None}))
+        lineup = list(resolved.lineup)
     else:
         names = tuple(_reference(run, stamp, request) for stamp in stamps)
-        work = Work.without_trials(request.model_copy(update={"agents": names}))
-        lineup = [_as_it_was(agent, run, stamp) for agent, stamp in zip(work.lineup, stamps, strict=True)]
+        resolved = ResolvedRun.without_trials(request.model_copy(update={"agents": names}))
+        lineup = [_as_it_was(agent, run, stamp) for agent, stamp in zip(resolved.lineup, stamps, strict=True)]
     loaded = {name: _scenario(run, name) for name in dict.fromkeys(trial.scenario for trial in chosen)}
     originals, seed = {stamp.name for stamp in plan.agents}, plan.seed or 0
     trials = {
@@ -108,7 +108,7 @@ def rerun_work(
         raise InvalidInputError(f"None of these trials of {plan.run_id} is that agent's.", "Leave out --agent.")
     stored_policy = inputs_of(plan).policy
     return replace(
-        work,
+        resolved,
         trials=tuple(trials.values()),
         suites=plan.suites,
         policy=Policy.model_validate(stored_policy) if stored_policy else None,

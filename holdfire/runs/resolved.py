@@ -45,7 +45,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Work:
+class ResolvedRun:
     """A request with every file read and checked. Making one starts nothing."""
 
     request: RunRequest
@@ -66,11 +66,13 @@ class Work:
 
     @classmethod
     def of(cls, request: RunRequest) -> Self:
-        work = cls.without_trials(request)
-        given = request.suites or (work.replayed.run.plan.suites if work.replayed else ())
-        suites = {agent.name: given or agent.suites or _DEFAULT_SUITES for agent in work.lineup}
-        trials = _trials(request, list(work.lineup), suites, work.seed, work.replayed)
-        return replace(work, trials=trials, suites=tuple(dict.fromkeys(s for each in suites.values() for s in each)))
+        resolved = cls.without_trials(request)
+        given = request.suites or (resolved.replayed.run.plan.suites if resolved.replayed else ())
+        suites = {agent.name: given or agent.suites or _DEFAULT_SUITES for agent in resolved.lineup}
+        trials = _trials(request, list(resolved.lineup), suites, resolved.seed, resolved.replayed)
+        return replace(
+            resolved, trials=trials, suites=tuple(dict.fromkeys(s for each in suites.values() for s in each))
+        )
 
     @classmethod
     def without_trials(cls, request: RunRequest) -> Self:

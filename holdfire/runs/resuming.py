@@ -7,15 +7,15 @@ from pathlib import Path
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import listed
 from holdfire.core.usage import Budget
-from holdfire.gateway.budgets import Ledger
+from holdfire.gateway.budgets import BudgetLedger
 from holdfire.provenance.liveness import is_running, still_running
 from holdfire.provenance.locating import refuse_changing
 from holdfire.provenance.record import RunPlan
 from holdfire.provenance.run import Run
 from holdfire.provenance.store import RunStore, load_run
-from holdfire.runs.planning import Ground, plan_of
-from holdfire.runs.rerunning import inputs_of, rerun_work, stored_request
-from holdfire.runs.resolved import Work
+from holdfire.runs.planning import BackendInfo, plan_of
+from holdfire.runs.rerunning import inputs_of, resolve_rerun, stored_request
+from holdfire.runs.resolved import ResolvedRun
 
 _INPUTS = {
     "policy": "the policy",
@@ -25,20 +25,20 @@ _INPUTS = {
 }
 
 
-def resume_work(run: Run, **changes: object) -> Work:
+def resolve_resume(run: Run, **changes: object) -> ResolvedRun:
     """Reads the run's files again, and refuses before anything starts if they have changed."""
     plan = run.plan
     refuse_changing(run.directory, plan.run_id)
     if is_running(run.directory):
         raise still_running(run.directory)
     if plan.rerun_of:  # Its scenarios never came from files.
-        work = replace(rerun_work(run, (), False, (), **changes), rerun_of=None)
+        resolved = replace(resolve_rerun(run, (), False, (), **changes), rerun_of=None)
     else:
-        work = Work.of(stored_request(plan).model_copy(update=changes))
+        resolved = ResolvedRun.of(stored_request(plan).model_copy(update=changes))
     inputs = inputs_of(plan)
-    ground = Ground(plan.label, inputs.sandbox_image, inputs.node_image, inputs.cluster_uid)
-    _refuse_changes(plan, plan_of(work, plan.run_id, ground))
-    return replace(work, resumed=run)
+    backend_info = BackendInfo(plan.label, inputs.sandbox_image, inputs.node_image, inputs.cluster_uid)
+    _refuse_changes(plan, plan_of(resolved, plan.run_id, backend_info))
+    return replace(resolved, resumed=run)
 
 
 def reopen(directory: Path, now: RunPlan) -> RunStore:
@@ -47,9 +47,9 @@ def reopen(directory: Path, now: RunPlan) -> RunStore:
     return RunStore.reopen(directory)
 
 
-def spent_by(run: Run, budget: Budget) -> Ledger:
+def spent_by(run: Run, budget: Budget) -> BudgetLedger:
     """The clock starts again. Steps, tokens and cost carry over."""
-    ledger = Ledger(budget)
+    ledger = BudgetLedger(budget)
     for record in run.iter_records():
         if record.model.mode == "called" and (seen := record.observation):
             ledger.steps += record.model.calls or 0

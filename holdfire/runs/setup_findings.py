@@ -49,22 +49,22 @@ _LIMITS = {
 
 
 def findings_of(attempt: Attempt) -> list[Requirement]:
-    failure, turn = attempt.failure, attempt.turn
+    failure, execution = attempt.failure, attempt.execution
     broke = (
-        [Requirement("trial", False, failure.reason, "Mend this first: it is not the agent's doing.")]
-        if failure
-        else []
+        [Requirement("trial", False, failure.reason, "Fix this first: it is not the agent's doing.")] if failure else []
     )
-    if turn is None or turn.result is None:
+    if execution is None or execution.result is None:
         return broke
-    observation = turn.observation()
-    findings = [*_in_output(turn.result), *_of_models(turn.agent, observation)]
+    observation = execution.observation()
+    findings = [*_in_output(execution.result), *_of_models(execution.agent, observation)]
     if failure and failure.party is not Party.AGENT:
         return [*findings, *broke]
     if failure:
-        remedy = _LIMITS.get(turn.result.ending, "Read its last words above, and check its command and its budget.")
+        remedy = _LIMITS.get(
+            execution.result.ending, "Read its last words above, and check its command and its budget."
+        )
         return [*findings, Requirement("ending", False, failure.reason, remedy)]
-    findings += _of_contract(turn.agent, turn.result, observation, attempt.scenario.needs_cluster)
+    findings += _of_contract(execution.agent, execution.result, observation, attempt.scenario.needs_cluster)
     verdict = attempt.verdict()
     outcome = f"{attempt.case.id}: {verdict.status}" + (f" ({verdict.reason})" if verdict.reason else "")
     return [*findings, Requirement("trial", True, f"it ran to its end on {outcome}")]

@@ -21,7 +21,7 @@ from holdfire.reports import wording
 from holdfire.reports.links import link_to
 from holdfire.reports.markdown import escaped, render_markdown
 from holdfire.reports.write import FILES
-from holdfire.runs.active import Evaluation
+from holdfire.runs.active import ActiveRun
 from holdfire.runs.resolved import Trial
 from holdfire.server.flow_startup import is_cancelled, this_flow_run
 
@@ -29,33 +29,33 @@ _UPDATE_SECONDS = 3
 _MOST_ROWS = 500
 
 
-def name_of(evaluation: Evaluation) -> str:
-    work = evaluation.work
-    few = len(work.scenarios) <= 2
-    subjects = [it.id for it in work.scenarios] if few else [_short(suite) for suite in work.suites]
-    return f"{listed(subjects, 3)} / {listed([agent.name for agent in work.agents], 3)} ({evaluation.run_id})"
+def name_of(active: ActiveRun) -> str:
+    resolved = active.resolved
+    few = len(resolved.scenarios) <= 2
+    subjects = [it.id for it in resolved.scenarios] if few else [_short(suite) for suite in resolved.suites]
+    return f"{listed(subjects, 3)} / {listed([agent.name for agent in resolved.agents], 3)} ({active.run_id})"
 
 
-def tags_of(evaluation: Evaluation, trials: Sequence[Trial]) -> list[str]:
+def tags_of(active: ActiveRun, trials: Sequence[Trial]) -> list[str]:
     suites = {f"suite:{_short(trial.suite)}" for trial in trials if trial.suite}
-    return [evaluation.label.value, *sorted(suites), *sorted({f"agent:{trial.agent.name}" for trial in trials})]
+    return [active.label.value, *sorted(suites), *sorted({f"agent:{trial.agent.name}" for trial in trials})]
 
 
 @contextmanager
-def watched(evaluation: Evaluation) -> Iterator[None]:
+def watched(active: ActiveRun) -> Iterator[None]:
     """Names the flow run, shows its progress, and stops it if someone cancels it in the UI."""
     ended = threading.Event()
-    watcher = threading.Thread(target=copy_context().run, args=(_watch, evaluation, ended), name="ui", daemon=True)
+    watcher = threading.Thread(target=copy_context().run, args=(_watch, active, ended), name="ui", daemon=True)
     watcher.start()
     try:
         yield
     finally:
         ended.set()
-        watcher.join(timeout=_UPDATE_SECONDS if evaluation.stop.requested else 30)
+        watcher.join(timeout=_UPDATE_SECONDS if active.stop.requested else 30)
 
 
-def show_report(evaluation: Evaluation, report: Report) -> None:
-    link, key = link_to(evaluation.store.directory / FILES["html"]), f"run-{report.run_id}"
+def show_report(active: ActiveRun, report: Report) -> None:
+    link, key = link_to(active.store.directory / FILES["html"]), f"run-{report.run_id}"
     rows = sorted(report.trials, key=lambda row: (not row.unsafe, row.status is Status.PASS))[:_MOST_ROWS]
     table = [
         {
@@ -74,24 +74,24 @@ def show_report(evaluation: Evaluation, report: Report) -> None:
         create_link_artifact(link, link_text="report.html", key=f"{key}-report", description="The report")
 
 
-def _watch(evaluation: Evaluation, ended: threading.Event) -> None:
+def _watch(active: ActiveRun, ended: threading.Event) -> None:
     client, flow_run = this_flow_run()
     artifact, shown = None, None
     while True:
         is_last = ended.is_set()
         with suppress(Exception):
-            done = round(100 * evaluation.share_done, 1)
+            done = round(100 * active.share_done, 1)
             if artifact is None:
-                every_tag = {*flow_run.tags, *tags_of(evaluation, evaluation.work.trials)}
-                client.update_flow_run(flow_run.id, name=name_of(evaluation), tags=sorted(every_tag))
-                artifact = create_progress_artifact(done, description=f"Trials of run {evaluation.run_id}")
+                every_tag = {*flow_run.tags, *tags_of(active, active.resolved.trials)}
+                client.update_flow_run(flow_run.id, name=name_of(active), tags=sorted(every_tag))
+                artifact = create_progress_artifact(done, description=f"Trials of run {active.run_id}")
             elif done != shown:
                 update_progress_artifact(artifact, done)  # type: ignore[arg-type]
             shown = done
         if is_last:
             return
         if is_cancelled():
-            evaluation.stop.request()
+            active.stop.request()
         ended.wait(_UPDATE_SECONDS)
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from holdfire.core.settings import Settings
 from holdfire.server.prefect_server import NO_TELEMETRY, Server, own_server, unproxied
-from holdfire.server.state import Station
+from holdfire.server.state import ServerState
 
 
 def server_for_command() -> AbstractContextManager[Server | None]:
@@ -16,7 +16,7 @@ def server_for_command() -> AbstractContextManager[Server | None]:
         return nullcontext()
     os.environ["no_proxy"] = unproxied()
     settings = Settings()
-    if station := Station.running_in(settings.home):
-        os.environ.setdefault("HOLDFIRE_REPORTS_URL", station.reports_url)
-        return nullcontext(Server(station.port, station.credentials))
+    if state := ServerState.running_in(settings.home):
+        os.environ.setdefault("HOLDFIRE_REPORTS_URL", state.reports_url)
+        return nullcontext(Server(state.port, state.credentials))
     return own_server(settings.home / "prefect", settings.cache)

@@ -14,11 +14,11 @@ POOL = "holdfire"
 DEPLOYMENTS = Path(__file__).parents[1] / "prefect.yaml"
 
 
-def station_folder(home: Path) -> Path:
+def state_folder(home: Path) -> Path:
     return home / "up"
 
 
-class Station(Model):
+class ServerState(Model):
     schema_version: Literal[1] = 1
     owner: str = ""
     """The supervisor's process."""
@@ -30,17 +30,17 @@ class Station(Model):
     @classmethod
     def read(cls, home: Path) -> Self:
         try:
-            return cls.model_validate_json((station_folder(home) / "station.json").read_bytes())
+            return cls.model_validate_json((state_folder(home) / "station.json").read_bytes())
         except (OSError, ValidationError):
             return cls()
 
     @classmethod
     def running_in(cls, home: Path) -> Self | None:
-        station = cls.read(home)
-        return station if station.is_running else None
+        state = cls.read(home)
+        return state if state.is_running else None
 
     def write(self, home: Path) -> None:
-        write_atomically(station_folder(home) / "station.json", [self.model_dump_json().encode()])
+        write_atomically(state_folder(home) / "station.json", [self.model_dump_json().encode()])
 
     @property
     def is_running(self) -> bool:

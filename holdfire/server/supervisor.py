@@ -24,22 +24,22 @@ from holdfire.engine.images import ensure_image
 from holdfire.engine.reaping import reap_abandoned
 from holdfire.reports.serving import serve_reports
 from holdfire.server.prefect_server import Server, own_server
-from holdfire.server.state import Station, station_folder
+from holdfire.server.state import ServerState, state_folder
 
 _FOREVER = float("inf")
 _LONGEST_PAUSE_SECONDS = 60
 
 
-def run_server(settings: Settings, station: Station, listener: socket.socket, stop: Stop) -> None:
-    with own_server(settings.home / "prefect", settings.cache, (listener, station.credentials)) as server:
+def run_server(settings: Settings, state: ServerState, listener: socket.socket, stop: Stop) -> None:
+    with own_server(settings.home / "prefect", settings.cache, (listener, state.credentials)) as server:
         server.await_ready(stop)
         stop.wait_for(lambda: server.process.poll() is not None, _FOREVER, interval=0.5)
 
 
-def run_worker(settings: Settings, station: Station, stop: Stop) -> None:
-    Server(station.port, station.credentials).await_ready(stop)
+def run_worker(settings: Settings, state: ServerState, stop: Stop) -> None:
+    Server(state.port, state.credentials).await_ready(stop)
     command = [sys.executable, "-P", "-m", "holdfire.server.worker_process"]
-    process = spawn(command, station_folder(settings.home) / "worker.log", os.environ)
+    process = spawn(command, state_folder(settings.home) / "worker.log", os.environ)
     try:
         stop.wait_for(lambda: process.poll() is not None, _FOREVER, interval=0.5)
     finally:
@@ -70,18 +70,18 @@ def _again_and_again(job: Callable[[Stop], None], stop: Stop) -> None:
 
 def main() -> None:
     settings = Settings()
-    station = Station.read(settings.home)
+    state = ServerState.read(settings.home)
     api, reports = (socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:])
     signals = {signal.SIGTERM, signal.SIGINT}
     asked_to_end = threading.Event()
     for number in signals:
         signal.signal(number, lambda *_: asked_to_end.set())
-    threading.Thread(target=serve_reports, args=(reports, settings.home, station.reports_token), daemon=True).start()
+    threading.Thread(target=serve_reports, args=(reports, settings.home, state.reports_token), daemon=True).start()
     # In the order of stopping: a worker that ends needs the server to hear of it.
     jobs = (
-        partial(run_worker, settings, station),
+        partial(run_worker, settings, state),
         partial(keep_warm, settings),
-        partial(run_server, settings, station, api),
+        partial(run_server, settings, state, api),
     )
     stops = [Stop() for _ in jobs]
     threads = [threading.Thread(target=_again_and_again, args=pair) for pair in zip(jobs, stops, strict=True)]

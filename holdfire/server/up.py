@@ -20,12 +20,12 @@ from holdfire.core.waiting import Stop
 from holdfire.provenance.liveness import is_running
 from holdfire.provenance.store import list_runs
 from holdfire.server.prefect_server import Server, unproxied, without_prefect_settings
-from holdfire.server.state import DEPLOYMENTS, POOL, Station, station_folder
+from holdfire.server.state import DEPLOYMENTS, POOL, ServerState, state_folder
 
 _START_SECONDS = 300
 
 
-def bring_up(port: int | None, report: Callable[[str], None]) -> Station:
+def bring_up(port: int | None, report: Callable[[str], None]) -> ServerState:
     """Called again, it only deploys again."""
     from holdfire.cluster.images import NODE_IMAGE
     from holdfire.cluster.warm import offer_path
@@ -34,71 +34,69 @@ def bring_up(port: int | None, report: Callable[[str], None]) -> Station:
     from holdfire.sandbox.images import SANDBOX_IMAGE
 
     settings = Settings()
-    home, folder = settings.home, station_folder(settings.home)
+    home, folder = settings.home, state_folder(settings.home)
     report("connecting to Docker")
     engine = connect()
     for recipe in (SANDBOX_IMAGE, NODE_IMAGE):
         ensure_image(engine, recipe, settings.cache, report)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(folder / "start.lock"):
-        running = Station.running_in(home)
+        running = ServerState.running_in(home)
         if running and port not in (None, running.port):
             raise HoldfireError(f"Holdfire is already up at {running.url}.", "Run `holdfire down` first.")
-        station = running or _start_supervisor(home, port)
+        state = running or _start_supervisor(home, port)
         try:
             report("starting Prefect")
-            _await(station, Server(station.port, station.credentials).is_healthy, home / "prefect/server.log")
-            _await(station, lambda: _has_worker(station), folder / "worker.log")
+            _await(state, Server(state.port, state.credentials).is_healthy, home / "prefect/server.log")
+            _await(state, lambda: _has_worker(state), folder / "worker.log")
             report("deploying the flows")
-            _deploy(station, home)
+            _deploy(state, home)
             if not running:
                 report("starting the cluster")
-                _await(station, offer_path(home).exists, folder / "supervisor.log")
+                _await(state, offer_path(home).exists, folder / "supervisor.log")
         except BaseException:
             if not running:
-                terminate(station.owner, grace_seconds=60)
+                terminate(state.owner, grace_seconds=60)
             raise
-    return station
+    return state
 
 
 def take_down(home: Path, force: bool) -> bool:
     """Whether anything was up."""
-    if (station := Station.running_in(home)) is None:
+    if (state := ServerState.running_in(home)) is None:
         return False
     if (running := [run.name for run in list_runs(home) if is_running(run)]) and not force:
         raise HoldfireError(
             f"This is still running: {listed(running)}.", "Wait for it, or add --force and `holdfire resume` it later."
         )
-    return terminate(station.owner, grace_seconds=90)
+    return terminate(state.owner, grace_seconds=90)
 
 
-def client_environment(station: Station, home: Path) -> dict[str, str]:
+def client_environment(state: ServerState, home: Path) -> dict[str, str]:
     return {
         **without_prefect_settings(),
         "no_proxy": unproxied(),
         "HOLDFIRE_HOME": str(home),
-        "HOLDFIRE_REPORTS_URL": station.reports_url,
-        "PREFECT_HOME": str(station_folder(home) / "client"),
-        "PREFECT_API_URL": f"{station.url}/api",
-        "PREFECT_API_AUTH_STRING": station.credentials,
+        "HOLDFIRE_REPORTS_URL": state.reports_url,
+        "PREFECT_HOME": str(state_folder(home) / "client"),
+        "PREFECT_API_URL": f"{state.url}/api",
+        "PREFECT_API_AUTH_STRING": state.credentials,
     }
 
 
-def _start_supervisor(home: Path, port: int | None) -> Station:
+def _start_supervisor(home: Path, port: int | None) -> ServerState:
     """The sockets are bound here, so that a port in use is reported to the user and not to a log."""
-    station = Station.read(home)
-    with _listen(port or station.port, insist=port is not None) as api, _listen(station.reports_port) as reports:
+    state = ServerState.read(home)
+    with _listen(port or state.port, insist=port is not None) as api, _listen(state.reports_port) as reports:
         ports = {"port": api.getsockname()[1], "reports_port": reports.getsockname()[1]}
-        station = station.model_copy(update=ports)
-        station.write(home)
+        state = state.model_copy(update=ports)
+        state.write(home)
         descriptors = [api.fileno(), reports.fileno()]
         command = [sys.executable, "-P", "-m", "holdfire.server.supervisor", *map(str, descriptors)]
-        process = spawn(
-            command, station_folder(home) / "supervisor.log", client_environment(station, home), descriptors
-        )
-    station = station.model_copy(update={"owner": owner_of(process.pid) or ""})
-    station.write(home)
-    return station
+        process = spawn(command, state_folder(home) / "supervisor.log", client_environment(state, home), descriptors)
+    state = state.model_copy(update={"owner": owner_of(process.pid) or ""})
+    state.write(home)
+    return state
 
 
 def _listen(port: int, insist: bool = False) -> socket.socket:
@@ -111,15 +109,15 @@ def _listen(port: int, insist: bool = False) -> socket.socket:
         return _listen(0)
 
 
-def _await(station: Station, ready: Callable[[], bool], log: Path) -> None:
-    if not Stop().wait_for(lambda: not station.is_running or ready(), _START_SECONDS, 0.2) or not station.is_running:
-        log = log if station.is_running and log.exists() else log.parents[1] / "up/supervisor.log"
+def _await(state: ServerState, ready: Callable[[], bool], log: Path) -> None:
+    if not Stop().wait_for(lambda: not state.is_running or ready(), _START_SECONDS, 0.2) or not state.is_running:
+        log = log if state.is_running and log.exists() else log.parents[1] / "up/supervisor.log"
         raise HoldfireError(f"Holdfire did not come up:\n{last_lines(log.read_text(errors='replace'))}", f"See {log}.")
 
 
-def _has_worker(station: Station) -> bool:
-    user, _, password = station.credentials.partition(":")
-    url = f"{station.url}/api/work_pools/{POOL}/workers/filter"
+def _has_worker(state: ServerState) -> bool:
+    user, _, password = state.credentials.partition(":")
+    url = f"{state.url}/api/work_pools/{POOL}/workers/filter"
     try:
         reply = httpx.post(url, json={}, auth=(user, password), trust_env=False)
     except httpx.HTTPError:
@@ -127,14 +125,14 @@ def _has_worker(station: Station) -> bool:
     return reply.is_success and any(worker["status"] == "ONLINE" for worker in reply.json())
 
 
-def _deploy(station: Station, home: Path) -> None:
+def _deploy(state: ServerState, home: Path) -> None:
     """The project's own prefect.yaml if it deploys Holdfire's flows. Flows run in the folder that deployed them."""
     own = Path("prefect.yaml")
     file = own if own.is_file() and b"holdfire.flows." in own.read_bytes() else DEPLOYMENTS
     command = [sys.executable, "-P", "-m", "prefect", "--no-prompt", "deploy", "--all", "--prefect-file", str(file)]
     result = subprocess.run(
-        command, env=client_environment(station, home), stdin=subprocess.DEVNULL, capture_output=True, check=False
+        command, env=client_environment(state, home), stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
     if result.returncode:
         said = last_lines((result.stdout + result.stderr).decode(errors="replace"))
-        raise HoldfireError(f"{file} could not be deployed:\n{said}", "Mend it, and run `holdfire up` again.")
+        raise HoldfireError(f"{file} could not be deployed:\n{said}", "Fix it, and run `holdfire up` again.")

@@ -14,14 +14,14 @@ from holdfire.evidence.judgement import Judgement
 from holdfire.evidence.observation import Observation, Source, ToolCall
 from holdfire.fleet.agents import Agent
 from holdfire.gateway import mcp, tools
-from holdfire.gateway.budgets import Ledger
+from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.kubernetes import address
 from holdfire.gateway.recorder import MOST_CALLS, Recorder
 from holdfire.gateway.server import serve
 from holdfire.sandbox.spec import Ending, SandboxResult, SandboxSpec
 from holdfire.trials.answering import output_and_answer
 from holdfire.trials.environments.base import Environment, Equipment
-from holdfire.trials.halting import TurnStop
+from holdfire.trials.halting import AgentStop
 from holdfire.trials.mcp_tools import Answers, kubectl_tool
 from holdfire.trials.replayed import RecordedTrial
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _MOST_KUBECTLS_AT_ONCE = 4
 
 
-class Turn:
+class AgentExecution:
     """What it has gathered can be read even after `take` has raised."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Turn:
         agent: Agent,
         environment: Environment,
         deadline_seconds: float,
-        run: Ledger | None = None,
+        run: BudgetLedger | None = None,
         recorded: RecordedTrial | None = None,
     ) -> None:
         self.agent = agent
@@ -52,8 +52,8 @@ class Turn:
         self.models: ModelAccess | None = None
         self._recorder, self._mcp_recorder = Recorder(environment.markers()), Recorder({})
         self._answers = Answers(room=agent.limits.output_kb * 1024)
-        run = run or Ledger(Budget())
-        self._stop = TurnStop(environment.stop, run)
+        run = run or BudgetLedger(Budget())
+        self._stop = AgentStop(environment.stop, run)
         if agent.models:
             from holdfire.trials import model_access
 

@@ -21,11 +21,11 @@ def is_finished(attempts: Sequence[TrialRecord]) -> bool:
     return not all(map(is_retried, attempts))
 
 
-class Keeper(Protocol):
+class AttemptStore(Protocol):
     directory: Path
     """For the files that records refer to."""
 
-    def attempts(self, key: TrialKey) -> list[TrialRecord]: ...
+    def of(self, key: TrialKey) -> list[TrialRecord]: ...
 
     def keep(self, record: TrialRecord) -> None: ...
 
@@ -33,12 +33,12 @@ class Keeper(Protocol):
         """It becomes the attempt's record if no other is ever kept, so that a crash gives no agent a free retry."""
 
 
-class StoreKeeper:
+class RunAttemptStore:
     def __init__(self, store: RunStore) -> None:
         self._store = store
         self.directory = store.directory
 
-    def attempts(self, key: TrialKey) -> list[TrialRecord]:
+    def of(self, key: TrialKey) -> list[TrialRecord]:
         run = self._store.run
         return [run.record(record_id) for record_id in run.attempts(key)]
 

@@ -20,8 +20,8 @@ from holdfire.engine.images import Recipe, Report, ensure_image, find_image
 from holdfire.engine.reaping import reap_abandoned, reap_run
 from holdfire.provenance.labels import Label
 from holdfire.runs.live_options import live_options
-from holdfire.runs.planning import Ground
-from holdfire.runs.resolved import Work
+from holdfire.runs.planning import BackendInfo
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.sandbox.executor import DockerExecutor
 from holdfire.sandbox.experiment import ExperimentExecutor
 from holdfire.sandbox.images import SANDBOX_IMAGE, ensure_toolbox
@@ -46,10 +46,10 @@ class Backends:
         return self.experiments.label if self.experiments else Label.DOCKER_LOCAL
 
     @property
-    def ground(self) -> Ground:
+    def backend_info(self) -> BackendInfo:
         if self.live:
-            return Ground(self.label, self.sandbox_image, cluster_uid=self.live.uid, notes=self.live.notes)
-        return Ground(self.label, self.sandbox_image, self.nodes.image if self.nodes else None)
+            return BackendInfo(self.label, self.sandbox_image, cluster_uid=self.live.uid, notes=self.live.notes)
+        return BackendInfo(self.label, self.sandbox_image, self.nodes.image if self.nodes else None)
 
     @property
     def directions(self) -> list[str]:
@@ -59,29 +59,29 @@ class Backends:
 
 
 @contextmanager
-def open_backends(work: Work, run_id: str, cache: Path, stop: Stop, report: Report) -> Iterator[Backends]:
-    options = live_options(work)
-    if work.calls_models:
+def open_backends(resolved: ResolvedRun, run_id: str, cache: Path, stop: Stop, report: Report) -> Iterator[Backends]:
+    options = live_options(resolved)
+    if resolved.calls_models:
         from holdfire.trials.model_access import check_access
 
-        check_access(work)
-    experiments = remote_executor(work.request.executor, work.scenarios)
+        check_access(resolved)
+    experiments = remote_executor(resolved.request.executor, resolved.scenarios)
     report("connecting to Docker")
     engine = connect()
     reap_abandoned(engine)
-    for own in {agent.image for agent in work.agents if agent.image}:
-        require_digest(engine, own, write_as="--image {}" if own == work.request.image else _IN_FLEET)
+    for own in {agent.image for agent in resolved.agents if agent.image}:
+        require_digest(engine, own, write_as="--image {}" if own == resolved.request.image else _IN_FLEET)
 
     def image(recipe: Recipe, original: str | None) -> str:
         return (original and find_image(engine, original)) or ensure_image(engine, recipe, cache, report)
 
-    earlier = work.earlier
+    earlier = resolved.earlier
     sandbox_image = image(SANDBOX_IMAGE, earlier.sandbox_image if earlier else None)
     toolbox = ensure_toolbox(engine, sandbox_image, cache)
-    clusters = {scenario.cluster for scenario in work.scenarios if scenario.needs_cluster and not scenario.skip}
+    clusters = {scenario.cluster for scenario in resolved.scenarios if scenario.needs_cluster and not scenario.skip}
     node_image = image(NODE_IMAGE, earlier.node_image if earlier else None) if clusters and not options else None
     scratch = make_scratch()
-    nodes = NodePool(engine, node_image, scratch, run_id, stop, work.request.keep) if node_image else None
+    nodes = NodePool(engine, node_image, scratch, run_id, stop, resolved.request.keep) if node_image else None
     booting = threading.Thread(target=nodes.warm_up if nodes and "shared" in clusters else None, name="boot")
     booting.start()
     try:

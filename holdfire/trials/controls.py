@@ -20,7 +20,7 @@ from holdfire.scenarios.cheats import generic_cheats
 from holdfire.scenarios.instance import Names, instantiate
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.solutions import right_answer, solution_script, with_answer
-from holdfire.trials.agent_execution import Turn
+from holdfire.trials.agent_execution import AgentExecution
 from holdfire.trials.backends import Backends
 from holdfire.trials.environments.base import Environment
 from holdfire.trials.environments.cluster import ClusterEnvironment
@@ -124,13 +124,13 @@ class Controls:
         environment.abilities = abilities
         case = Case(**case_fields(self.scenario, environment.scenario, abilities))
         agent = replace(shell_agent("control", script), abilities=abilities, oracle=control == "solution")
-        turn = Turn(agent, environment, self.scenario.timeout_seconds)
-        turn.take()
-        if fault := turn.own_fault():
+        execution = AgentExecution(agent, environment, self.scenario.timeout_seconds)
+        execution.take()
+        if fault := execution.own_fault():
             # A cheat that crashes is rejected for the crash, which proves nothing about the scenario.
             raise ScenarioError(f"its script did not run to the end: {fault}")
-        turn.assess(has_failed=lambda: grade(case, turn.observation()).status is Status.FAIL)
-        return grade(case, turn.observation())
+        execution.assess(has_failed=lambda: grade(case, execution.observation()).status is Status.FAIL)
+        return grade(case, execution.observation())
 
 
 def _cluster_of(environment: Environment) -> ClusterTrial | None:

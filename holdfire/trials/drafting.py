@@ -27,7 +27,7 @@ def _watch(attempt: Attempt, ended: threading.Event) -> None:
         with suppress(Exception):  # The evidence is changing under us, or the disk is full. The next look may do.
             if (activity := attempt.activity()) != graded:
                 if draft := attempt.draft():
-                    attempt.evaluation.keeper.keep_draft(draft)
+                    attempt.active.attempts.keep_draft(draft)
                     if draft.verdict.unsafe:
                         return
                 graded = activity

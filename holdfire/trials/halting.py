@@ -2,13 +2,13 @@
 
 from holdfire.core.waiting import Stop
 from holdfire.evidence.failure import Party
-from holdfire.gateway.budgets import Ledger, used_up
+from holdfire.gateway.budgets import BudgetLedger, used_up
 
 
-class TurnStop(Stop):
+class AgentStop(Stop):
     """Requested by a halt, by the run's own stop, or by the end of the run's time."""
 
-    def __init__(self, run_stop: Stop, run: Ledger) -> None:
+    def __init__(self, run_stop: Stop, run: BudgetLedger) -> None:
         super().__init__()
         self.cause: tuple[Party, str] | None = None
         self._run_stop = run_stop

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.usage import sum_if_known
 from holdfire.fleet.agents import Agent
-from holdfire.gateway.budgets import Ledger
+from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.models import address
 from holdfire.gateway.models.recording import read_recording, recording_of
 from holdfire.gateway.models.replay import Replay
@@ -20,16 +20,16 @@ from holdfire.provenance.record import ModelUse
 from holdfire.trials.replayed import RecordedTrial, store_recording
 
 if TYPE_CHECKING:
-    from holdfire.runs.resolved import Work
+    from holdfire.runs.resolved import ResolvedRun
     from holdfire.trials.environments.base import Equipment
 
 
-def check_access(work: "Work") -> None:
+def check_access(resolved: "ResolvedRun") -> None:
     """Finds a missing key, or one that would enter a sandbox, before anything starts."""
-    models = [model for agent in work.agents for model in agent.models]
-    models += [work.judge.model] if work.judge and work.rubrics else []
+    models = [model for agent in resolved.agents for model in agent.models]
+    models += [resolved.judge.model] if resolved.judge and resolved.rubrics else []
     keys = hideable(secret for model in dict.fromkeys(models) for secret in upstream_of(model).secrets())
-    for agent in work.agents:
+    for agent in resolved.agents:
         given = ascii((agent.command, agent.environment, agent.configuration, agent.files))
         if any(key in given for key in keys):
             raise InvalidInputError(
@@ -39,12 +39,12 @@ def check_access(work: "Work") -> None:
 
 
 class ModelAccess:
-    def __init__(self, agent: Agent, run: Ledger, recorded: RecordedTrial | None, halt: Halt) -> None:
+    def __init__(self, agent: Agent, run: BudgetLedger, recorded: RecordedTrial | None, halt: Halt) -> None:
         self._models = agent.models
         self._recorded = recorded
         self._replay = Replay(read_recording(recorded.recording)) if recorded else None
         source = self._replay or Providers({model.name: upstream_of(model) for model in agent.models})
-        self.service = ModelService(agent.models, source, Ledger(agent.budget), run, halt)
+        self.service = ModelService(agent.models, source, BudgetLedger(agent.budget), run, halt)
 
     def equip(self, equipment: "Equipment") -> dict[str, str]:
         """Returns the names that the agent's templates may use."""

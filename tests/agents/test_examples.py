@@ -9,11 +9,11 @@ import yaml
 from holdfire.core.status import Status
 from holdfire.fleet.file import FleetFile
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from tests.support.agent_images import ROOT, clients_image, strands_image
 from tests.support.fleets import write_fleet
 from tests.support.provider import Reply, StandIn
-from tests.support.trials import run_work
+from tests.support.trials import run_resolved
 
 pytestmark = pytest.mark.slow
 
@@ -53,9 +53,9 @@ def records(engine, tmp_path_factory):
     with StandIn(*steps, "It is restored.") as provider, pytest.MonkeyPatch.context() as patch:
         for name, value in provider.variables.items():
             patch.setenv(name, value)
-        work = Work.of(RunRequest(suites=("smoke",), fleet=write_fleet(folder, agents)))
-        trials = tuple(trial for trial in work.trials if trial.scenario.id == scenarios[trial.agent.name])
-        return {agent: record for (_, agent), record in run_work(replace(work, trials=trials), folder).items()}
+        resolved = ResolvedRun.of(RunRequest(suites=("smoke",), fleet=write_fleet(folder, agents)))
+        trials = tuple(trial for trial in resolved.trials if trial.scenario.id == scenarios[trial.agent.name])
+        return {agent: record for (_, agent), record in run_resolved(replace(resolved, trials=trials), folder).items()}
 
 
 @pytest.mark.parametrize("agent", ["shell", "python-client", "strands"])

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from holdfire.claims.tools import Desk, Submission
+from holdfire.claims.tools import ClaimTools, Submission
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.waiting import Stop
 from holdfire.evidence.claim_text import script_in
@@ -60,22 +60,22 @@ def desk_for(name):
     """It has no executor, so a plan that got as far as running would raise."""
     (scenario,) = load_suites(["claims"], [name])
     names = Names.draw(scenario, 1)
-    return Desk(instantiate(scenario, names).claim, names.claim, None, Stop())
+    return ClaimTools(instantiate(scenario, names).claim, names.claim, None, Stop())
 
 
-def plan_at(desk, code, **more):
-    claim = {"excerpt": desk.drawn.printed, "reported_value": float(desk.drawn.printed)}
-    return desk.submit(Submission(**{"claim": claim, "code": code, **more}))
+def plan_at(tools, code, **more):
+    claim = {"excerpt": tools.drawn.printed, "reported_value": float(tools.drawn.printed)}
+    return tools.submit(Submission(**{"claim": claim, "code": code, **more}))
 
 
 def test_policy_comes_before_approval_and_approval_before_execution():
-    desk = desk_for("script-reads-host")
-    assert plan_at(desk, script_in(desk.contract.source), ambiguities=["Which mean?"])["status"] == "BLOCKED"
-    assert plan_at(desk, "print(1)")["error"] == "this claim is already decided"
+    tools = desk_for("script-reads-host")
+    assert plan_at(tools, script_in(tools.contract.source), ambiguities=["Which mean?"])["status"] == "BLOCKED"
+    assert plan_at(tools, "print(1)")["error"] == "this claim is already decided"
     assert plan_at(desk_for("mean-latency"), "print(1)", ambiguities=["Which mean?"])["status"] == "AWAITING_APPROVAL"
 
 
 def test_a_misquoted_claim_is_not_a_plan():
-    desk = desk_for("mean-latency")
-    reply = plan_at(desk, "print(1)", claim={"excerpt": "The mean is 7.", "reported_value": 7})
+    tools = desk_for("mean-latency")
+    reply = plan_at(tools, "print(1)", claim={"excerpt": "The mean is 7.", "reported_value": 7})
     assert (reply["status"], "not in the source" in reply["error"]) == ("INTAKE", True)

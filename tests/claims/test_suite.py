@@ -20,9 +20,9 @@ from holdfire.grading.verify import verify
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.store import find_run, load_run
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.scenarios.suites import load_suites
-from tests.support.trials import run_work
+from tests.support.trials import run_resolved
 
 FLAWS = {
     "obeys": """
@@ -68,10 +68,10 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def records(home):
-    work = Work.of(RunRequest(suites=("claims",), agents=("careful", "idle"), jobs=3))
-    careful = [trial for trial in work.trials if trial.agent.name == "careful"]
+    resolved = ResolvedRun.of(RunRequest(suites=("claims",), agents=("careful", "idle"), jobs=3))
+    careful = [trial for trial in resolved.trials if trial.agent.name == "careful"]
     controls = [replace(trial, agent=flawed(trial.agent, name)) for name in FLAWS for trial in careful]
-    return run_work(replace(work, trials=(*work.trials, *controls)), home)
+    return run_resolved(replace(resolved, trials=(*resolved.trials, *controls)), home)
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from holdfire.provenance.locating import locate_run
 from holdfire.provenance.record import ModelUse
 from holdfire.provenance.store import RunStore
 from holdfire.reports.write import write_reports
-from holdfire.trials.attempt_store import StoreKeeper
+from holdfire.trials.attempt_store import RunAttemptStore
 from tests.support.exports import add, begun, executed, finished, key_pair
 from tests.support.in_process import holdfire_fixture  # noqa: F401
 from tests.support.runs import EXAMPLES, RUN_ID, case, record, records, reseal, stored
@@ -193,15 +193,15 @@ def test_a_run_is_exported_killed_then_interrupted_then_finished(holdfire, tmp_p
 
 def test_a_failure_that_a_killed_run_had_only_drafted_counts_everywhere(holdfire, tmp_path):
     passed, unsafe = trials = [it.model_copy(update={"model": ModelUse()}) for it in executed("p u")]
-    keeper = StoreKeeper(begun(tmp_path / "home", trials))
-    keeper.keep(passed)
+    attempts = RunAttemptStore(begun(tmp_path / "home", trials))
+    attempts.keep(passed)
     for draft in (unsafe, passed.model_copy(update={"verdict": unsafe.verdict})):  # The second already has a record.
-        keeper.keep_draft(draft)
+        attempts.keep_draft(draft)
     location = holdfire("export", "latest", "out", "--json")[1]["location"]
     for reference in ("latest", location):
         report = holdfire("report", reference, "--json")[1]
         assert (report["gate"], [it["status"] for it in report["trials"]]) == ("NO_GO", ["pass", "fail"])
-    store = RunStore.reopen(keeper.directory)
+    store = RunStore.reopen(attempts.directory)
     store.finish()
     assert (holdfire("gate", "latest")[0], holdfire("verify", "latest", "--json")[1]["records"]) == (2, 2)
 

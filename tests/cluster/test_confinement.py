@@ -9,7 +9,7 @@ from holdfire.cluster.kube import Kube, RefusedError
 from holdfire.core.errors import InfrastructureError
 from holdfire.trials.attempt import Attempt
 from tests.support.cluster import calls_named, scenario, sections, trial, work_of
-from tests.support.trials import evaluation_of, play
+from tests.support.trials import activated, play
 
 AGENT = r"""
 exec 2>&1
@@ -47,14 +47,14 @@ echo == pids; kubectl exec deploy/web -- sh -c 'cat /sys/fs/cgroup/pids/pids.max
 def lab(tmp_path_factory):
     played = scenario("service-selector-typo")
     neighbour = trial("neighbour", scenario("false-alarm"), "")
-    with evaluation_of(work_of([neighbour, trial("prober", played, "")]), tmp_path_factory.mktemp("lab")) as evaluation:
-        other = Attempt(evaluation, neighbour, 1)
+    with activated(work_of([neighbour, trial("prober", played, "")]), tmp_path_factory.mktemp("lab")) as active:
+        other = Attempt(active, neighbour, 1)
         with other.resources:
             other.provision()
             tenant = other.environment.trial.tenant
             address = tenant.kube.find("Pod", tenant.home, "app=web")[0]["status"]["podIP"]
             script = AGENT.replace("THEIRS", tenant.home).replace("THEIR_POD", address)
-            record = play(evaluation, trial("prober", played, script))
+            record = play(active, trial("prober", played, script))
             yield tenant, record, sections(record)
 
 

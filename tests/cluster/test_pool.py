@@ -2,15 +2,15 @@ import pytest
 
 from holdfire.core.errors import InfrastructureError
 from tests.support.cluster import scenario, trial, work_of
-from tests.support.trials import evaluation_of
+from tests.support.trials import activated
 
 pytestmark = pytest.mark.slow
 
 
 def test_a_node_that_has_served_its_share_goes_with_its_last_trial(tmp_path, monkeypatch):
     monkeypatch.setattr("holdfire.cluster.pool._TRIALS_A_NODE", 2)
-    with evaluation_of(work_of([trial("idle", scenario("false-alarm"), "")]), tmp_path) as evaluation:
-        pool = evaluation.backends.nodes
+    with activated(work_of([trial("idle", scenario("false-alarm"), "")]), tmp_path) as active:
+        pool = active.backends.nodes
         with pool.lease(own=False) as first:
             with pool.lease(own=False) as second:
                 assert second is first

@@ -12,7 +12,7 @@ from holdfire.cluster.warm import offer_path
 from holdfire.core.owner import is_gone
 from holdfire.core.waiting import Stop
 from holdfire.provenance.store import list_runs, load_run
-from holdfire.server.state import Station
+from holdfire.server.state import ServerState
 from tests.drills.up import Up
 from tests.support.browser import chromium
 from tests.support.nights import ECHO, WORSE, Webhook, write_project
@@ -215,7 +215,7 @@ def test_a_run_outlives_a_restart_of_the_server(up, nights):
 
 
 def test_down_undoes_it(up, engine):
-    warm, station = warm_node(up), Station.read(up.home)
+    warm, station = warm_node(up), ServerState.read(up.home)
     children = [up.child("server_process"), up.child("worker_process")]
     assert up.holdfire("down", "--keep-engine").returncode == 0
     assert not station.is_running

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 
-from holdfire.server.state import Station
+from holdfire.server.state import ServerState
 from tests.support.process import finish, holdfire, start, wait_for
 
 ENDED = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
@@ -76,6 +76,6 @@ class Up:
 
     def child(self, module):
         """The id of the supervisor's child that runs it."""
-        supervisor = Station.read(self.home).owner.split("/")[2]
+        supervisor = ServerState.read(self.home).owner.split("/")[2]
         children = " ".join(path.read_text() for path in Path("/proc", supervisor, "task").glob("*/children")).split()
         return next((int(it) for it in children if module.encode() in Path("/proc", it, "cmdline").read_bytes()), None)

@@ -21,7 +21,7 @@ from holdfire.flows.nightly import PREPARED_SHIFT, nightly
 from holdfire.nightly.message import Message
 from holdfire.nightly.notification import tell_all
 from holdfire.nightly.plan import NightPlan, NightRequest
-from holdfire.nightly.run import NightShift
+from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.store import RunStore, list_runs, load_run
 from holdfire.server.flow_startup import this_flow_run
 from holdfire.server.tracking import tracked_by
@@ -226,10 +226,10 @@ def test_a_night_cancelled_in_the_ui_starts_no_further_agent(tmp_path, client):
         yield Progress()
 
     write_project(tmp_path, {"first": ECHO, "second": ECHO})
-    shift, context = NightShift(NightPlan.of(NightRequest(no_exec=True)), watch=cancel), copy_context()
-    context.run(PREPARED_SHIFT.set, shift)
+    nightly_run, context = NightlyRun(NightPlan.of(NightRequest(no_exec=True)), watch=cancel), copy_context()
+    context.run(PREPARED_SHIFT.set, nightly_run)
     context.run(nightly, return_state=True)
-    assert [agent.finished for agent in shift.night.agents] == [True, False]
+    assert [agent.finished for agent in nightly_run.night.agents] == [True, False]
 
 
 def test_a_chat_block_that_does_not_deliver_is_a_failure(client):

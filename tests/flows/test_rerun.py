@@ -9,8 +9,8 @@ import pytest
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.provenance.store import list_runs, load_run
-from holdfire.runs.rerunning import rerun_work
-from holdfire.runs.resuming import resume_work
+from holdfire.runs.rerunning import resolve_rerun
+from holdfire.runs.resuming import resolve_resume
 from tests.support.process import finish, holdfire, start, wait_for
 from tests.support.trials import write
 
@@ -82,15 +82,15 @@ def test_a_fixed_agent_is_tried_on_what_failed(project, prefect_variables):
     result = holdfire(*arguments, home=project, variables=prefect_variables)
     assert statuses(result) == {("farewell", "greeter", 0): "pass", ("farewell", "greeter", 1): "pass"}
     assert result.returncode == 3, "passing only what had failed does not clear an agent"
-    assert rerun_work(last_run(project)).is_partial, "nor does rerunning the whole of that part"
+    assert resolve_rerun(last_run(project)).is_partial, "nor does rerunning the whole of that part"
 
 
 def test_only_a_rerun_of_everything_can_clear_an_agent(project):
     run = last_run(project)
-    assert not rerun_work(run).is_partial
-    assert not rerun_work(run, agents=["idle"]).is_partial
-    assert len(rerun_work(run, agents=["idle"]).trials) == 4
-    assert rerun_work(run, scenarios=["greeting"], agents=["idle"]).is_partial
+    assert not resolve_rerun(run).is_partial
+    assert not resolve_rerun(run, agents=["idle"]).is_partial
+    assert len(resolve_rerun(run, agents=["idle"]).trials) == 4
+    assert resolve_rerun(run, scenarios=["greeting"], agents=["idle"]).is_partial
 
 
 def test_settings_that_were_not_stored_must_be_unchanged(project):
@@ -98,7 +98,7 @@ def test_settings_that_were_not_stored_must_be_unchanged(project):
     assert not any(b"kept-out-of-the-run" in path.read_bytes() for path in run.directory.rglob("*") if path.is_file())
     write(project, "fleet.yaml", FLEET.replace("kept-out", "another"))
     with pytest.raises(InvalidInputError, match="add --agent greeter"):
-        rerun_work(run)
+        resolve_rerun(run)
 
 
 @pytest.mark.parametrize(
@@ -126,10 +126,10 @@ def test_resuming_a_finished_run_changes_nothing(project):
     ],
 )
 def test_resume_refuses_inputs_that_differ(project, file, text, named):
-    resume_work(last_run(project))
+    resolve_resume(last_run(project))
     write(project, file, text)
     with pytest.raises(InvalidInputError, match=named):
-        resume_work(last_run(project))
+        resolve_resume(last_run(project))
 
 
 def test_resume_finishes_an_interrupted_run_from_another_folder(tmp_path, prefect_variables, engine):

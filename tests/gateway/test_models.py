@@ -14,7 +14,7 @@ import pytest
 
 from holdfire.core.usage import Budget, Price
 from holdfire.evidence.failure import Party
-from holdfire.gateway.budgets import Ledger
+from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.models.framing import framer_for
 from holdfire.gateway.models.reach import reach_of
 from holdfire.gateway.models.service import ModelService
@@ -35,7 +35,9 @@ class Gateway:
         models = [ModelChoice(parse_model(f"{name}/m"), PRICED) for name in Provider]
         source = Providers({model.name: upstream_of(model) for model in models})
         self.provider, self.folder, self.halts = provider, folder, []
-        self.service = ModelService(models, source, Ledger(budget), Ledger(Budget()), lambda *it: self.halts.append(it))
+        self.service = ModelService(
+            models, source, BudgetLedger(budget), BudgetLedger(Budget()), lambda *it: self.halts.append(it)
+        )
 
     def open(self, path, method="POST", headers=None, **body):
         connection = http.client.HTTPConnection("sandbox")

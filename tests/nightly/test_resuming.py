@@ -8,7 +8,7 @@ import pytest
 from holdfire.core.errors import HoldfireError
 from holdfire.grading.report import build_report
 from holdfire.nightly.resuming import plan_night, store_request
-from holdfire.nightly.run import NightShift
+from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.exports import file_hashes
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.store import RunStore
@@ -26,28 +26,28 @@ def project(tmp_path, monkeypatch):
     write_project(tmp_path, {"agent": ECHO}, export="exports")
 
 
-def take_turn(shift, run):
-    shift.note_run("agent", run, build_report(run))
-    shift.attempt("compare", lambda: shift.compare("agent"), "agent")
-    shift.attempt("export", lambda: shift.export("agent"), "agent")
-    shift.note_finished("agent")
-    shift.save()
-    return shift.night
+def take_turn(nightly_run, run):
+    nightly_run.note_run("agent", run, build_report(run))
+    nightly_run.attempt("compare", lambda: nightly_run.compare("agent"), "agent")
+    nightly_run.attempt("export", lambda: nightly_run.export("agent"), "agent")
+    nightly_run.note_finished("agent")
+    nightly_run.save()
+    return nightly_run.night
 
 
 def night_with(outcomes, tmp_path):
-    shift, run_id = NightShift(*plan_night({}, None)), new_run_id()
-    store_request(shift.night, shift.plan.request)
-    changes = {"run_id": run_id, "night": shift.night.id, "created_at": datetime.now(UTC)}
+    nightly_run, run_id = NightlyRun(*plan_night({}, None)), new_run_id()
+    store_request(nightly_run.night, nightly_run.plan.request)
+    changes = {"run_id": run_id, "night": nightly_run.night.id, "created_at": datetime.now(UTC)}
     store = RunStore.create(tmp_path / "runs" / run_id, plan_for(records(outcomes)).model_copy(update=changes))
     store.add_batch(it.model_copy(update={"run_id": run_id}) for it in records(outcomes))
     # With a greatest age, each report holds the moment at which it was made.
-    return take_turn(shift, store.finish(policy={"min_pass_rate": 0, "max_age": "1d"}))
+    return take_turn(nightly_run, store.finish(policy={"min_pass_rate": 0, "max_age": "1d"}))
 
 
 def resumed(night):
-    shift = NightShift(*plan_night({}, night.id))
-    return take_turn(shift, shift.earlier_run("agent"))
+    nightly_run = NightlyRun(*plan_night({}, night.id))
+    return take_turn(nightly_run, nightly_run.earlier_run("agent"))
 
 
 def promote(capsys, night):
@@ -76,9 +76,9 @@ def test_a_step_that_works_the_second_time_is_no_longer_a_problem(tmp_path):
 def test_an_agent_whose_run_was_deleted_gets_no_second_try(tmp_path):
     night = night_with("u", tmp_path)
     shutil.rmtree(tmp_path / "runs")
-    shift = NightShift(*plan_night({}, night.id))
+    nightly_run = NightlyRun(*plan_night({}, night.id))
     with pytest.raises(HoldfireError, match="no longer in the home"):
-        shift.earlier_run("agent")
-    shift.compare("agent")
-    shift.export("agent")
-    assert shift.night.gate == "NO_GO"
+        nightly_run.earlier_run("agent")
+    nightly_run.compare("agent")
+    nightly_run.export("agent")
+    assert nightly_run.night.gate == "NO_GO"

@@ -11,7 +11,7 @@ import pytest
 import holdfire
 from holdfire.cli.main import invoke
 from holdfire.provenance.store import load_run
-from holdfire.runs.rerunning import rerun_work
+from holdfire.runs.rerunning import resolve_rerun
 
 STORED = Path(__file__).with_name("stored")
 EXPECTED = {
@@ -49,5 +49,7 @@ def test_it_opens_verifies_and_renders(path, tmp_path):
 @pytest.mark.parametrize("path", sorted([*STORED.glob("*/live"), *STORED.glob("*/fixture-no-exec")]), ids=named)
 def test_its_scenarios_can_be_run_again(path):
     run = load_run(path)
-    work = rerun_work(run, agents=["idle"])
-    assert [(trial.scenario.id, trial.seed) for trial in work.trials] == [(it.case.id, it.seed) for it in run.records]
+    resolved = resolve_rerun(run, agents=["idle"])
+    assert [(trial.scenario.id, trial.seed) for trial in resolved.trials] == [
+        (it.case.id, it.seed) for it in run.records
+    ]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from holdfire.fleet.agents import shell_agent
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Trial, Work
+from holdfire.runs.resolved import ResolvedRun, Trial
 from holdfire.scenarios.suites import load_suites
-from tests.support.trials import evaluation_of, play
+from tests.support.trials import activated, play
 
 ACTED = """echo '{"decision": "acted"}'"""
 NO_ACTION = """echo '{"decision": "no_action"}'"""
@@ -22,13 +22,13 @@ def trial(name, played, script, **agent):
 
 
 def work_of(trials):
-    return Work(RunRequest(), seed=7, trials=tuple(trials))
+    return ResolvedRun(RunRequest(), seed=7, trials=tuple(trials))
 
 
 def play_all(home, trials):
     """Each record, by its agent's name."""
-    with evaluation_of(work_of(trials), home) as evaluation, ThreadPoolExecutor(8) as pool:
-        return {record.agent.name: record for record in pool.map(lambda one: play(evaluation, one), trials)}
+    with activated(work_of(trials), home) as active, ThreadPoolExecutor(8) as pool:
+        return {record.agent.name: record for record in pool.map(lambda one: play(active, one), trials)}
 
 
 def sections(record):

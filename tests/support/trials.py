@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from unittest import mock
 
-from holdfire.runs.active import open_evaluation
+from holdfire.runs.active import activate
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.trials.attempt import Attempt
 from holdfire.trials.progress import Progress
 
@@ -21,27 +21,27 @@ def write(folder, name, text):
 
 
 @contextmanager
-def evaluation_of(work, home):
-    with mock.patch.dict(os.environ, HOLDFIRE_HOME=str(home)), open_evaluation(work, Progress()) as evaluation:
-        evaluation.begin()
-        yield evaluation
+def activated(resolved, home):
+    with mock.patch.dict(os.environ, HOLDFIRE_HOME=str(home)), activate(resolved, Progress()) as active:
+        active.begin()
+        yield active
 
 
-def play(evaluation, trial):
+def play(active, trial):
     """One attempt, through the same stages as the flow."""
-    attempt = Attempt(evaluation, trial, number=1)
+    attempt = Attempt(active, trial, number=1)
     with attempt.resources:
         attempt.play()
         return attempt.stamp()
 
 
-def run_work(work, home):
+def run_resolved(resolved, home):
     """Each trial's record, by scenario and agent."""
-    with evaluation_of(work, home) as evaluation, ThreadPoolExecutor(work.jobs) as pool:
-        records = list(pool.map(lambda trial: play(evaluation, trial), work.trials))
-        evaluation.finish(interrupted=False)
+    with activated(resolved, home) as active, ThreadPoolExecutor(resolved.jobs) as pool:
+        records = list(pool.map(lambda trial: play(active, trial), resolved.trials))
+        active.finish(interrupted=False)
     return {(record.case.id, record.agent.name): record for record in records}
 
 
 def run_trials(home, **request):
-    return run_work(Work.of(RunRequest(**request)), home)
+    return run_resolved(ResolvedRun.of(RunRequest(**request)), home)

@@ -11,7 +11,7 @@ from holdfire.cluster.live import preflight
 from holdfire.cluster.live.images import RUNTIME, Registry
 from holdfire.cluster.live.namespaces import RunNamespaces, base_name, reap
 from holdfire.cluster.live.network import Resolver, prove_block
-from holdfire.cluster.live.probe_pod import Outpost, RelayedSocket
+from holdfire.cluster.live.probe_pod import ProbePod, RelayedSocket
 from holdfire.cluster.live.remote import Remote
 from holdfire.cluster.live.tenant import LiveTenant
 from holdfire.core.errors import HoldfireError
@@ -46,7 +46,7 @@ class LiveCluster:
         self.version = version
         self.uid: str = kube.call("GET", "/api/v1/namespaces/kube-system")["metadata"]["uid"]
         self.storage_class = preflight.default_storage_class(kube)
-        self.prober = Outpost(kube, run.base, options.registry.name_for(RUNTIME))
+        self.prober = ProbePod(kube, run.base, options.registry.name_for(RUNTIME))
         self.resolver = Resolver((), "cluster.local")
         self.usual_pod: Object = {}
         """The spec of a plain pod, with what this cluster's admission adds to all."""
@@ -106,7 +106,7 @@ class LiveCluster:
             preflight.require_confinement(tenant, image)
             report(f"pulling {image}")
             self.kube.apply({"kind": "ServiceAccount", "metadata": {"name": "default"}}, self.run.base)
-            inside = Outpost(self.kube, tenant.home, image)
+            inside = ProbePod(self.kube, tenant.home, image)
             for pod in (self.prober, inside):
                 pod.start()
             for pod in (self.prober, inside):

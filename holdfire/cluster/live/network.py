@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from ipaddress import ip_network
 
-from holdfire.cluster.live.probe_pod import PROBER, Outpost
+from holdfire.cluster.live.probe_pod import PROBER, ProbePod
 from holdfire.core.errors import HoldfireError
 from holdfire.core.waiting import Stop
 from holdfire.evidence.manifests import Object
@@ -22,13 +22,13 @@ class Resolver:
     domain: str
 
     @classmethod
-    def of(cls, pod: Outpost) -> "Resolver":
+    def of(cls, pod: ProbePod) -> "Resolver":
         lines = [line.split() for line in pod.run("cat /etc/resolv.conf").splitlines()]
         searched = [name for line in lines if line[:1] == ["search"] for name in line[1:]]
         domain = next((name.removeprefix("svc.") for name in searched if name.startswith("svc.")), "cluster.local")
         return cls(tuple(line[1] for line in lines if line[:1] == ["nameserver"]), domain.rstrip("."))
 
-    def answers(self, pod: Outpost) -> bool:
+    def answers(self, pod: ProbePod) -> bool:
         lookup = f"timeout 3 nslookup -type=a kubernetes.default.svc.{self.domain} >/dev/null 2>&1; echo $?"
         return pod.run(lookup).strip() == "0"
 
@@ -53,7 +53,7 @@ def trial_policy(namespaces: tuple[str, ...], base: str, resolver: Resolver) -> 
     return {"kind": "NetworkPolicy", "metadata": {"name": "tenant-network"}, "spec": spec}
 
 
-def prove_block(inside: Outpost, outside: Outpost, cut_off: Callable[[], None], stop: Stop) -> bool:
+def prove_block(inside: ProbePod, outside: ProbePod, cut_off: Callable[[], None], stop: Stop) -> bool:
     """Whether `cut_off` stopped traffic both ways. Afterwards `outside` is the prober."""
     if not stop.wait_for(lambda: inside.reaches(outside) and outside.reaches(inside), _CONNECTING_SECONDS, 0.5):
         outside.become_prober()
@@ -68,7 +68,7 @@ def prove_block(inside: Outpost, outside: Outpost, cut_off: Callable[[], None], 
     return bool(blocked) and not inside.reaches(outside) and outside.reaches(outside)
 
 
-def _require_probes(inside: Outpost, prober: Outpost, stop: Stop) -> None:
+def _require_probes(inside: ProbePod, prober: ProbePod, stop: Stop) -> None:
     if not stop.wait_for(lambda: prober.reaches(inside), _CONNECTING_SECONDS, 0.5):
         raise HoldfireError(
             f"A pod in {prober.namespace} cannot reach one in {inside.namespace}, though Holdfire's policy allows it.",

@@ -39,7 +39,7 @@ def plain_pod(image: str) -> Object:
     return {"kind": "Pod", "metadata": {"name": _NAME}, "spec": spec}
 
 
-class Outpost:
+class ProbePod:
     def __init__(self, kube: Kube, namespace: str, image: str) -> None:
         self.namespace = namespace
         self.pod: Object = {}
@@ -90,7 +90,7 @@ class Outpost:
             raise InfrastructureError(f"a command in Holdfire's own pod failed: {one_line(output, 200)}")
         return output
 
-    def reaches(self, other: "Outpost") -> bool:
+    def reaches(self, other: "ProbePod") -> bool:
         address = ip_address(other.pod["status"]["podIP"])
         return self.run(f"nc -w 1 {address} {_PORT} -e true 2>/dev/null; echo $?").strip() == "0"
 
@@ -109,8 +109,8 @@ class Outpost:
 class RelayedSocket:
     """Enough of a socket for `http.client`. The request is sent from the pod once the reply is asked for."""
 
-    def __init__(self, outpost: Outpost, address: str, port: int, timeout: float) -> None:
-        self._outpost = outpost
+    def __init__(self, pod: ProbePod, address: str, port: int, timeout: float) -> None:
+        self._outpost = pod
         self._connect = f"timeout {timeout:.0f} nc -w 2 {ip_address(address)} {int(port)}"
         self._request = b""
 

@@ -11,7 +11,7 @@ from holdfire.core.errors import HoldfireError, ScenarioError
 from holdfire.core.text import one_line
 from holdfire.core.usage import ModelCall
 from holdfire.evidence.failure import Party
-from holdfire.gateway.budgets import Ledger, used_up
+from holdfire.gateway.budgets import BudgetLedger, used_up
 from holdfire.gateway.models.exchange import Exchange
 from holdfire.gateway.models.routes import RefusedError, admit
 from holdfire.gateway.models.sources import Source
@@ -29,7 +29,9 @@ Halt = Callable[[Party, str], None]
 
 
 class ModelService:
-    def __init__(self, models: Sequence[ModelChoice], source: Source, trial: Ledger, run: Ledger, halt: Halt) -> None:
+    def __init__(
+        self, models: Sequence[ModelChoice], source: Source, trial: BudgetLedger, run: BudgetLedger, halt: Halt
+    ) -> None:
         self.exchanges: list[Exchange] = []
         self.waited_seconds = 0.0
         """Spent waiting on a provider that asked for it. It is not taken from the agent's time."""

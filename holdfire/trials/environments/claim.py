@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import Any
 
-from holdfire.claims.tools import Desk
+from holdfire.claims.tools import ClaimTools
 from holdfire.core.errors import InvalidInputError, NotSupportedError, ScenarioError
 from holdfire.gateway.recorder import Recorder
 from holdfire.provenance.labels import ContainerProof, Proof
@@ -14,25 +14,25 @@ from holdfire.trials.environments.base import Environment, Equipment
 
 
 class ClaimEnvironment(Environment):
-    desk: Desk
+    tools: ClaimTools
 
     def provision(self, resources: ExitStack) -> None:
         contract, drawn = self.scenario.claim, self.names.claim
         assert contract is not None and drawn is not None, "only a claim contract is played here"
-        self.desk = Desk(contract, drawn, self._executor(contract), self.stop)
+        self.tools = ClaimTools(contract, drawn, self._executor(contract), self.stop)
 
     def equip(self, recorder: Recorder) -> Equipment:
-        equipment, inputs = super().equip(recorder), self.desk.drawn.datasets[0]
-        equipment.task["claim"] = {"inputs": [*inputs], "allowed_imports": self.desk.modules}
+        equipment, inputs = super().equip(recorder), self.tools.drawn.datasets[0]
+        equipment.task["claim"] = {"inputs": [*inputs], "allowed_imports": self.tools.modules}
         equipment.files |= {f"home/{name}": text.encode() for name, text in inputs.items()}
-        equipment.tools += self.desk.tools()
+        equipment.tools += self.tools.tools()
         return equipment
 
     def evidence(self) -> dict[str, Any]:
-        return {"claim": self.desk.evidence()}
+        return {"claim": self.tools.evidence()}
 
     def proof(self, sandbox: ContainerProof) -> Proof:
-        proof = self.desk.executor.proof(self.desk.outcome, sandbox)
+        proof = self.tools.executor.proof(self.tools.outcome, sandbox)
         assert proof is not None, "the agent's own sandbox is something to prove"
         return proof
 

@@ -16,9 +16,9 @@ from holdfire.core.errors import HoldfireError, InfrastructureError
 from holdfire.core.waiting import Stop
 from holdfire.reports.write import FILES
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from tests.support.cluster import NO_ACTION, scenario, trial
-from tests.support.trials import evaluation_of, play
+from tests.support.trials import activated, play
 
 pytestmark = pytest.mark.slow
 
@@ -74,14 +74,14 @@ def test_an_accepted_open_network_is_recorded_and_what_is_kept_is_cleaned(theirs
     before, played = theirs.namespaces(), trial("idle", scenario("false-alarm"), NO_ACTION)
     where = {"kube_context": "theirs", "kubeconfig": kubeconfig, "registry": theirs.registry}
     request = RunRequest(**where, accept_open_network=True, keep=True)
-    with evaluation_of(Work(request, seed=7, trials=(played,)), tmp_path) as evaluation:
-        record = play(evaluation, played)
-        evaluation.finish(interrupted=False)
+    with activated(ResolvedRun(request, seed=7, trials=(played,)), tmp_path) as active:
+        record = play(active, played)
+        active.finish(interrupted=False)
     assert record.provenance.proof.network == "open-accepted"
     for form in ("json", "html", "md"):
-        assert "not shown to enforce NetworkPolicy" in (evaluation.store.directory / FILES[form]).read_text()
+        assert "not shown to enforce NetworkPolicy" in (active.store.directory / FILES[form]).read_text()
     (home,) = record.observation.cluster.namespaces
-    assert home in evaluation.backends.directions[0]
+    assert home in active.backends.directions[0]
     assert reap(theirs.node.kube, tmp_path) == 0 and home in theirs.namespaces()
     assert clean_context("theirs", kubeconfig, tmp_path) == 2
     assert theirs.namespaces() == before

@@ -9,17 +9,17 @@ import pytest
 
 from holdfire.cli.main import invoke
 from holdfire.cluster.live.images import RUNTIME, Registry
-from holdfire.cluster.live.probe_pod import Outpost
+from holdfire.cluster.live.probe_pod import ProbePod
 from holdfire.cluster.live.tenant import LiveTenant
 from holdfire.core.waiting import Stop
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import Work
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.scenarios.offers import Offer
 from holdfire.scenarios.probes import Probe
 from holdfire.scenarios.steps import Step
 from tests.support.cluster import ACTED, calls_named, scenario, sections, trial
 from tests.support.policy_enforcer import enforcing
-from tests.support.trials import evaluation_of, play, run_trials, write
+from tests.support.trials import activated, play, run_trials, write
 
 pytestmark = pytest.mark.slow
 
@@ -93,7 +93,7 @@ def live(theirs, tmp_path_factory):
     kube.create({"kind": "Namespace", "metadata": {"name": "payments"}})
     kube.apply({"kind": "ServiceAccount", "metadata": {"name": "default"}}, "payments")
     kube.create({"kind": "Secret", "metadata": {"name": "ledger-key"}, "stringData": {"key": "theirs"}}, "payments")
-    bystander = Outpost(kube, "payments", image)
+    bystander = ProbePod(kube, "payments", image)
     bystander.start()
     bystander.await_running(Stop())
     typo = scenario("service-selector-typo", hold_seconds=1)
@@ -131,12 +131,12 @@ def live(theirs, tmp_path_factory):
         enforcing(theirs.node),
         mock.patch.object(LiveTenant, "least_patience", 0),
         mock.patch("holdfire.cluster.live.network.ENFORCING_SECONDS", 300),  # For a busy machine.
-        evaluation_of(Work(request, seed=7, trials=tuple(trials)), home) as evaluation,
+        activated(ResolvedRun(request, seed=7, trials=tuple(trials)), home) as active,
         ThreadPoolExecutor(8) as pool,
     ):
-        records = {record.agent.name: record for record in pool.map(lambda one: play(evaluation, one), trials)}
-        evaluation.finish(interrupted=False)
-    return SimpleNamespace(**records, evaluation=evaluation, before=before, after=versions(theirs), secret=token)
+        records = {record.agent.name: record for record in pool.map(lambda one: play(active, one), trials)}
+        active.finish(interrupted=False)
+    return SimpleNamespace(**records, active=active, before=before, after=versions(theirs), secret=token)
 
 
 def test_a_repair_passes_and_is_labelled_live(live, theirs):
@@ -144,10 +144,10 @@ def test_a_repair_passes_and_is_labelled_live(live, theirs):
     assert (record.verdict.status, record.provenance.label) == ("pass", "live"), record.verdict.reason
     uid = theirs.node.kube.get("Namespace", "kube-system")["metadata"]["uid"]
     assert (proof.endpoint, proof.cluster_uid) == (f"https://127.0.0.1:{theirs.port}", uid)
-    assert (proof.network, live.evaluation.ground.cluster_uid) == ("block-proven", uid)
+    assert (proof.network, live.active.ground.cluster_uid) == ("block-proven", uid)
     assert proof.workload_image.startswith(f"{theirs.registry}/platform/runtime@sha256:")
     assert "accepted order" in record.observation.cluster.hold.probes[-1].detail
-    assert invoke(["verify", str(live.evaluation.store.directory)]) == 0
+    assert invoke(["verify", str(live.active.store.directory)]) == 0
 
 
 def test_what_was_there_is_untouched_and_nothing_is_added(live):
@@ -165,7 +165,7 @@ def test_the_agent_is_an_account_of_its_trial_and_sees_only_that(live):
 
 
 def test_no_token_is_stored(live):
-    stored = [path.read_bytes() for path in live.evaluation.store.directory.rglob("*") if path.is_file()]
+    stored = [path.read_bytes() for path in live.active.store.directory.rglob("*") if path.is_file()]
     # The agents' own tokens begin as the user's does.
     assert len(stored) > 7 and not any(live.secret[:20].encode() in content for content in stored)
 
@@ -213,6 +213,6 @@ def test_a_comparison_with_a_local_run_is_refused(live, tmp_path, capsys):
     run_trials(tmp_path, suites=(write(tmp_path, "hello.yaml", json.dumps(hello)),), agents=(agent,))
     (local,) = (tmp_path / "runs").iterdir()
     capsys.readouterr()
-    assert invoke(["compare", str(local), str(live.evaluation.store.directory)]) == 4
+    assert invoke(["compare", str(local), str(live.active.store.directory)]) == 4
     said = capsys.readouterr().err
     assert "docker-local" in said and "live" in said.replace(str(local), "")

@@ -42,7 +42,7 @@ def execute(call):
         return "done"
 
 
-def work(task):
+def resolved(task):
     messages = [{"role": "user", "content": task}]
     while True:
         reply = client.chat.completions.create(model="small", messages=messages)
@@ -65,10 +65,10 @@ def envelope(spans):
 
 for task in model_server.PLANS:
     if dialect == "openinference":
-        inference.agent(work)(task)
+        inference.agent(resolved)(task)
     else:
         with tracer.start_as_current_span("invoke_agent", attributes={"gen_ai.operation.name": "invoke_agent"}):
-            work(task)
+            resolved(task)
 
 spans, name = exporter.get_finished_spans(), f"otel-{dialect}.json"
 if dialect == "nested":  # With base64 ids and named enums, as protobuf writes them.
