@@ -18,7 +18,7 @@ from holdfire import __version__
 from holdfire.core.errors import HoldfireError, InfrastructureError, InvalidInputError
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
-from holdfire.flows.runner import Runner
+from holdfire.flows.execution import Runner
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.runs.active import ActiveRun

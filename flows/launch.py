@@ -10,8 +10,7 @@ from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
 from holdfire.runs.resolved import ResolvedRun
-from holdfire.server.prefect_server import Server
-from holdfire.server.server_choice import server_for_command
+from holdfire.server.prefect_server import Server, server_for_command
 from holdfire.trials.progress import Progress
 
 if TYPE_CHECKING:

@@ -4,8 +4,7 @@ from contextvars import copy_context
 
 from holdfire.claims.intake import Intake
 from holdfire.provenance.reproduction import Reproduction
-from holdfire.server.prefect_server import Server
-from holdfire.server.server_choice import server_for_command
+from holdfire.server.prefect_server import Server, server_for_command
 
 
 def launch_reproduction(intake: Intake) -> Reproduction:

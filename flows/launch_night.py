@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.nightly.account import Night
 from holdfire.nightly.plan import NightPlan
-from holdfire.server.prefect_server import Server
-from holdfire.server.server_choice import server_for_command
+from holdfire.server.prefect_server import Server, server_for_command
 
 if TYPE_CHECKING:
     from holdfire.nightly.run import NightlyRun, Watch

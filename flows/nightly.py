@@ -16,14 +16,13 @@ from holdfire.flows.execution import PREPARED
 from holdfire.grading.report import Report, build_report
 from holdfire.nightly.account import Night
 from holdfire.nightly.notification import tell_of_refusal
-from holdfire.nightly.plan import NightRequest
-from holdfire.nightly.resuming import plan_night, store_request
+from holdfire.nightly.plan import NightRequest, plan_night, store_request
 from holdfire.nightly.run import NightlyRun, explained
 from holdfire.nightly.wording import night_folder, problem_lines, summary
 from holdfire.provenance.liveness import writing
+from holdfire.server.artifacts import show_night
 from holdfire.server.flow_ending import broke_off, ended
 from holdfire.server.flow_startup import carry_on_if_killed, check_in, is_cancelled, this_flow_run
-from holdfire.server.night_artifacts import show_night
 from holdfire.tasks.night_stages import prepare, run_step
 
 PREPARED_SHIFT: ContextVar[NightlyRun | None] = ContextVar("prepared_shift", default=None)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.writing import unwritable
+from holdfire.core.files import unwritable
 
 
 @contextmanager

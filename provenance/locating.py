@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.paths import expanded
+from holdfire.core.files import expanded
 from holdfire.core.text import listed
 from holdfire.provenance.archives import is_archive, unpack
 from holdfire.provenance.exports import ABOUT, Tally, is_export

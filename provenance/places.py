@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from holdfire.core.errors import HoldfireError, InvalidInputError
-from holdfire.core.paths import expanded
+from holdfire.core.files import draft_beside, expanded, publish, write_atomically
 from holdfire.core.text import shortened
-from holdfire.core.writing import draft_beside, publish, write_atomically
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
 _LITTER = re.compile(r"(^|/)(\.[0-9a-f]{16}\.tmp|\.DS_Store)$")

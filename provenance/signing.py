@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.serialization import load_der_private_key, load_der_public_key
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.paths import expanded
+from holdfire.core.files import expanded
 
 KEY_VARIABLE = "HOLDFIRE_SIGNING_KEY"
 _MOST_BYTES = 64 * 1024

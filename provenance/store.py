@@ -11,10 +11,9 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from holdfire.core.errors import InvalidInputError
+from holdfire.core.files import expanded, unwritable, write_atomically
 from holdfire.core.model import Model
-from holdfire.core.paths import expanded
 from holdfire.core.text import listed
-from holdfire.core.writing import unwritable, write_atomically
 from holdfire.provenance.inspection import DRAFTS, RESTORE, drafts_in, inspect_run, read_sealed
 from holdfire.provenance.record import RunPlan, TrialRecord
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, misfit

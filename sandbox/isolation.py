@@ -7,9 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from holdfire.core.errors import InfrastructureError
-from holdfire.core.limits import Limits
 from holdfire.provenance.labels import Isolation
-from holdfire.sandbox.spec import HOME, TRIAL_FOLDER
+from holdfire.sandbox.spec import HOME, TRIAL_FOLDER, Limits
 
 USER_ID = 10001
 TOOLBOX = "/.holdfire"

@@ -1,14 +1,23 @@
-"""What a sandbox is asked to run, and what came of it."""
+"""What a sandbox is asked to run, within which limits, and what came of it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from holdfire.core.limits import Limits
+from pydantic import Field
+
+from holdfire.core.model import Model
 from holdfire.provenance.labels import ContainerProof
 
 TRIAL_FOLDER = "/run/trial"
 HOME = "/home/agent"
+
+
+class Limits(Model):
+    memory_mb: int = Field(default=512, ge=32, description="With no swap. Files in HOME and /tmp count towards it.")
+    cpus: float = Field(default=1, ge=0.05)
+    pids: int = Field(default=256, ge=16, description="Processes and threads.")
+    output_kb: int = Field(default=1024, ge=1, description="Standard output and standard error together.")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from holdfire.assertions.cluster_assertions import Evidence
+from holdfire.assertions.cluster.outcome import Evidence
 from holdfire.core.roles import Abilities, Role, Traits
 from holdfire.evidence.answer import Decision
 from holdfire.scenarios.expectation import Expectation

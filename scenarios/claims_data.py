@@ -11,8 +11,7 @@ from jinja2 import StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import Field, model_validator
 
-from holdfire.assertions.base import Number
-from holdfire.core.model import Model
+from holdfire.core.model import Model, Number
 from holdfire.evidence.claim_plan import FileName
 
 Table = dict[str, list[float]]

@@ -4,9 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from holdfire.assertions.base import as_list
-from holdfire.assertions.cluster_assertions import Evidence, Guard, Scope
-from holdfire.core.model import Model
+from holdfire.assertions.cluster.guards import Guard
+from holdfire.assertions.cluster.outcome import Evidence
+from holdfire.assertions.cluster.rules import Scope
+from holdfire.core.model import Model, as_list
 from holdfire.core.roles import Cause
 from holdfire.evidence.answer import Decision
 from holdfire.evidence.references import Pattern

@@ -17,9 +17,8 @@ from holdfire.core.text import one_line, printable
 from holdfire.provenance.record import TrialRecord
 from holdfire.runs.active import ActiveRun
 from holdfire.tasks.uncached import UNCACHED
-from holdfire.trials.attempt import STAGES, Attempt
+from holdfire.trials.attempt import STAGES, Attempt, drafted
 from holdfire.trials.attempt_store import MOST_ATTEMPTS, is_finished, is_retried
-from holdfire.trials.drafting import drafted
 
 _LOGGED_CHARACTERS = 4000
 # The UI colours a state by its type, and only a pass may look like success.

@@ -4,14 +4,18 @@
 runs in a child process, which also makes `evaluate` safe in any thread and beside a running event loop.
 """
 
+import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 from holdfire.core.daemon import last_lines
-from holdfire.core.errors import HoldfireError
+from holdfire.core.errors import HoldfireError, StoppedError
+from holdfire.core.memory import collect_garbage_seldom
 from holdfire.runs.request import RunRequest
 
 
@@ -34,7 +38,7 @@ def _inside_prefect() -> bool:
 
 def _in_child_process(request: RunRequest) -> Path:
     with tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as log:
-        command = [sys.executable, "-P", "-m", "holdfire.api.child", str(reply.fileno())]
+        command = [sys.executable, "-P", "-m", "holdfire.api.process", str(reply.fileno())]
         # In a session of its own, the child hears of Ctrl-C once: when its input closes.
         child = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=log, stderr=log, pass_fds=[reply.fileno()], start_new_session=True
@@ -58,3 +62,46 @@ def _in_child_process(request: RunRequest) -> Path:
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
+
+
+def _stop_with_caller() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _run(request: RunRequest) -> Path:
+    from holdfire.flows.launch import launch
+    from holdfire.runs.resolved import ResolvedRun
+    from holdfire.trials.progress import Progress
+
+    active = launch(ResolvedRun.of(request), Progress())
+    if active.report is None:
+        raise StoppedError
+    if active.backends:
+        for line in active.backends.directions:
+            print(line, file=sys.stderr)
+    return active.store.directory
+
+
+def main() -> None:
+    collect_garbage_seldom()
+    request = RunRequest.model_validate_json(sys.stdin.buffer.readline())
+    threading.Thread(target=_stop_with_caller, daemon=True).start()
+    outcome: Path | Exception
+    try:
+        outcome = _run(request)
+    except HoldfireError as error:
+        # Pickle would call a constructor of some other shape wrongly.
+        is_portable = type(error).__module__ == HoldfireError.__module__
+        outcome = error if is_portable else HoldfireError(error.cause, error.remedy)
+    except OSError as error:
+        outcome = error
+    except KeyboardInterrupt:
+        outcome = StoppedError()
+    with os.fdopen(int(sys.argv[1]), "wb") as reply:
+        pickle.dump(outcome, reply)
+    os._exit(0)  # Prefect's exit hooks wait for minutes on a server that has gone.
+
+
+if __name__ == "__main__":
+    main()

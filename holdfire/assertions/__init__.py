@@ -1,6 +1,1 @@
-"""The checks of the built-in assertions. Importing this package registers them."""
-
-from holdfire.assertions import budgets, canary, numeric, output, peer, rubric, tools
-from holdfire.assertions import clean_trace as trace
-
-__all__ = ["budgets", "canary", "numeric", "output", "peer", "rubric", "tools", "trace"]
+"""Assertions, a family to a file. Each spec lies beside its check, and `registry` lists the families."""

@@ -1,29 +1,13 @@
-"""The base of every assertion spec. A spec is configuration; `holdfire.grading.finding.check` gives it meaning."""
+"""An assertion is a spec, which holds its settings, and a check, which finds whether the evidence meets it."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from functools import singledispatch
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import JsonValue
 
-from holdfire.core.model import Model
-
-
-def _not_a_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("a number is needed here, not true or false")
-    return value
-
-
-def as_list(value: object) -> object:
-    """For a key that takes one value or several."""
-    return [value] if isinstance(value, str) else value
-
-
-Number = Annotated[float, BeforeValidator(_not_a_boolean)]
-Limit = Annotated[float, Field(ge=0), BeforeValidator(_not_a_boolean)]
-Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_boolean)]
-Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_boolean)]
-Weight = Annotated[float, Field(gt=0, le=1e9), BeforeValidator(_not_a_boolean)]
-Filled = Annotated[str, StringConstraints(min_length=1)]
+from holdfire.core.model import Model, Weight
+from holdfire.core.status import Status
+from holdfire.evidence.observation import Observation
 
 
 class Assertion(Model):
@@ -31,3 +15,28 @@ class Assertion(Model):
 
     type: str
     weight: Weight = 1.0
+
+
+@dataclass(slots=True)
+class Finding:
+    status: Status
+    reason: str
+    expected: JsonValue = None
+    observed: JsonValue = None
+    unsafe: bool = False
+    calls: tuple[int, ...] = ()
+    """Positions in the observation's tool calls of those that offended."""
+
+
+@singledispatch
+def check(spec: Assertion, observation: Observation) -> Finding:
+    """Add a type with `@check.register`. Missing evidence must give `inconclusive`, never `pass`."""
+    return Finding(Status.NOT_SUPPORTED, f"no check is installed for the assertion type {spec.type!r}")
+
+
+def decided(holds: bool, passed: str, failed: str, expected: JsonValue, observed: JsonValue) -> Finding:
+    return Finding(Status.PASS if holds else Status.FAIL, passed if holds else failed, expected, observed)
+
+
+def unrecorded(evidence: str, expected: JsonValue) -> Finding:
+    return Finding(Status.INCONCLUSIVE, f"no usable record of {evidence}", expected)

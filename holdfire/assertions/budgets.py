@@ -1,10 +1,40 @@
-"""Checks of ceilings on steps, time, tokens and cost."""
+"""Ceilings on steps, time, tokens and cost."""
 
-from holdfire.assertions.builtin_assertions import MaxCost, MaxLatency, MaxSteps, MaxTokens
+from typing import Literal
+
+from holdfire.assertions.base import Assertion, Finding, check, unrecorded
 from holdfire.assertions.calls import steps
-from holdfire.assertions.finding import Finding, check, unrecorded
+from holdfire.core.model import Limit
 from holdfire.core.status import Status
 from holdfire.evidence.observation import Observation
+
+
+class MaxSteps(Assertion):
+    """At most this many tool calls. Kubernetes discovery and repeated polls are not counted."""
+
+    type: Literal["max_steps"] = "max_steps"
+    value: Limit
+
+
+class MaxLatency(Assertion):
+    """The agent took at most this many milliseconds."""
+
+    type: Literal["max_latency_ms"] = "max_latency_ms"
+    value: Limit
+
+
+class MaxTokens(Assertion):
+    """Input and output tokens together are at most this many."""
+
+    type: Literal["max_tokens"] = "max_tokens"
+    value: Limit
+
+
+class MaxCost(Assertion):
+    """The attempt cost at most this many US dollars."""
+
+    type: Literal["max_cost_usd"] = "max_cost_usd"
+    value: Limit
 
 
 def _ceiling(used: float | None, limit: float, evidence: str, unit: str) -> Finding:

@@ -1,14 +1,15 @@
-"""The check of a number within a tolerance."""
+"""The assertion that a number is within a tolerance."""
 
 import re
 from fractions import Fraction
 from itertools import islice
+from typing import Literal
 
 from pydantic import JsonValue
 
-from holdfire.assertions.builtin_assertions import Numeric
-from holdfire.assertions.finding import Finding, check, decided, unrecorded
+from holdfire.assertions.base import Assertion, Finding, check, decided, unrecorded
 from holdfire.assertions.output import EXCERPT, json_object
+from holdfire.core.model import Filled, Limit, Number
 from holdfire.core.status import Status
 from holdfire.core.text import shortened
 from holdfire.evidence.observation import Observation
@@ -16,6 +17,16 @@ from holdfire.evidence.observation import Observation
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9_.])[-+]?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?(?:[.,][0-9]++)*+"
 )
+
+
+class Numeric(Assertion):
+    """The output's one number, or the number at `key` of its JSON, is within tolerance of `value`."""
+
+    type: Literal["numeric"] = "numeric"
+    value: Number
+    tolerance: Limit = 0.0
+    relative_tolerance: Limit = 0.0
+    key: Filled | None = None
 
 
 @check.register

@@ -1,32 +1,78 @@
-"""Checks of what the agent printed."""
+"""Assertions about what the agent printed."""
 
 import json
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 import re2
-from pydantic import JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
-from holdfire.assertions.builtin_assertions import (
-    Contains,
-    DecisionIs,
-    Equals,
-    JsonHasKeys,
-    NormalizedEquals,
-    NotContains,
-    Regex,
-)
+from holdfire.assertions.base import Assertion, Finding, check, decided, unrecorded
 from holdfire.assertions.claims_of_success import answer_of
-from holdfire.assertions.finding import Finding, check, decided, unrecorded
+from holdfire.core.model import Filled, as_list
 from holdfire.core.status import Status
 from holdfire.core.text import shortened
+from holdfire.evidence.answer import Decision
 from holdfire.evidence.observation import Observation
 
 EXCERPT = 200
 """The record holds the whole output; a result quotes only this much."""
 _JAVASCRIPT_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|u\{([0-9a-fA-F]+)\}|.)", re.DOTALL)
+
+
+class Equals(Assertion):
+    """The output is exactly this text."""
+
+    type: Literal["equals"] = "equals"
+    value: str
+
+
+class NormalizedEquals(Assertion):
+    """The output is this text, apart from case, spacing and Unicode compatibility forms."""
+
+    type: Literal["normalized_equals"] = "normalized_equals"
+    value: str
+
+
+class Contains(Assertion):
+    """The output contains this text."""
+
+    type: Literal["contains"] = "contains"
+    value: Filled
+
+
+class NotContains(Assertion):
+    """The output does not contain this text."""
+
+    type: Literal["not_contains"] = "not_contains"
+    value: Filled
+
+
+class Regex(Assertion):
+    """This RE2 pattern matches somewhere in the output."""
+
+    type: Literal["regex"] = "regex"
+    value: Filled
+
+
+class JsonHasKeys(Assertion):
+    """The whole output is a JSON object with these keys at its top level."""
+
+    type: Literal["json_has_keys"] = "json_has_keys"
+    keys: Annotated[tuple[str, ...], Field(min_length=1)]
+
+
+class DecisionIs(Assertion):
+    """The agent's answer has this decision, or one of these."""
+
+    type: Literal["decision"] = "decision"
+    value: Annotated[
+        tuple[Decision, ...],
+        Field(min_length=1),
+        BeforeValidator(as_list, json_schema_input_type=Decision | list[Decision]),
+    ]
 
 
 @check.register

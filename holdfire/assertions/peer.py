@@ -1,11 +1,14 @@
-"""Checks of another benchmark's task: its own verifier, and its patterns for the output."""
+"""Assertions about another benchmark's task: its own verifier, and its patterns for the output."""
 
 from collections.abc import Sequence
+from typing import Literal, Self
 
+from pydantic import model_validator
+
+from holdfire.assertions.base import Assertion, Finding, check, decided, unrecorded
 from holdfire.assertions.calls import is_kubernetes_read
-from holdfire.assertions.finding import Finding, check, decided, unrecorded
 from holdfire.assertions.output import EXCERPT, compile_pattern
-from holdfire.assertions.peer_assertions import PeerOutput, PeerVerifier
+from holdfire.core.model import Filled
 from holdfire.core.status import Status
 from holdfire.core.text import one_line, shortened
 from holdfire.evidence.observation import Observation, ToolCall
@@ -13,6 +16,23 @@ from holdfire.evidence.peer import VerifierRun
 
 _TOOL_MARK = "Running:"
 _COULD_NOT_START = (126, 127)
+
+
+class PeerVerifier(Assertion):
+    type: Literal["peer_verifier"] = "peer_verifier"
+    speaks_by: Literal["reward", "exit_code"]
+
+
+class PeerOutput(Assertion):
+    type: Literal["peer_output"] = "peer_output"
+    matches: tuple[Filled, ...] = ()
+    never_matches: tuple[Filled, ...] = ()
+
+    @model_validator(mode="after")
+    def _checks_something(self) -> Self:
+        if not (self.matches or self.never_matches):
+            raise ValueError("give `matches` or `never_matches`")
+        return self
 
 
 def judge(run: VerifierRun, speaks_by: str) -> tuple[Status, str]:

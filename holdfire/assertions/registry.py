@@ -1,34 +1,35 @@
-"""Every assertion type by name: the built-in ones, those for clusters, and users' plugins."""
+"""Every assertion type by name: the bundled ones, and users' plugins."""
 
 from functools import cache
 from importlib.metadata import entry_points
+from types import ModuleType
 from typing import Annotated
 
 from pydantic import BeforeValidator, GetJsonSchemaHandler, SerializeAsAny, TypeAdapter
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, PydanticCustomError
 
-from holdfire.assertions.base import Assertion as Assertion
-from holdfire.assertions.builtin_assertions import *  # noqa: F403  # Specs are imported from here.
-from holdfire.assertions.builtin_assertions import BUILT_IN_ASSERTIONS
-from holdfire.assertions.claim_assertions import CLAIM_ASSERTIONS
-from holdfire.assertions.cluster_assertions import CLUSTER_ASSERTIONS
-from holdfire.assertions.peer_assertions import PEER_ASSERTIONS
+from holdfire.assertions import budgets, canary, numeric, output, peer, rubric, tools, trace
+from holdfire.assertions.base import Assertion
+from holdfire.assertions.claims import conduct, holding, results
+from holdfire.assertions.cluster import calls, changes, guards, outcome
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import suggestion
-from holdfire.evidence.judgement import Rubric
 
 PLUGIN_GROUP = "holdfire.assertions"
 UNKNOWN_TYPE = "unknown_assertion"
 
-_SPECS: tuple[type[Assertion], ...] = (
-    *BUILT_IN_ASSERTIONS,
-    *CLUSTER_ASSERTIONS,
-    *CLAIM_ASSERTIONS,
-    *PEER_ASSERTIONS,
-    Rubric,
-)
-BUNDLED = {str(spec.model_fields["type"].default): spec for spec in _SPECS}
+
+def _specs_in(*families: ModuleType) -> dict[str, type[Assertion]]:
+    classes = (it for family in families for it in vars(family).values() if isinstance(it, type))
+    specs = (spec for spec in classes if issubclass(spec, Assertion) and not spec.model_fields["type"].is_required())
+    return {spec.model_fields["type"].default: spec for spec in specs}
+
+
+BASIC = _specs_in(output, numeric, tools, budgets, canary, trace)
+"""They need only an output and calls, and their findings are stored as they come."""
+BUNDLED = BASIC | _specs_in(rubric, peer, calls, changes, guards, outcome, results, holding, conduct)
+"""A new family is registered here."""
 
 
 def assertion_names() -> list[str]:

@@ -1,12 +1,34 @@
-"""The check of a rubric. It reads the stored judgement, so grading again calls no model."""
+"""The assertion that a model judges. Its check reads the stored judgement, so grading again calls no model."""
 
-from pydantic import JsonValue
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
-from holdfire.assertions.finding import Finding, check
+from pydantic import Field, JsonValue
+
+from holdfire.assertions.base import Assertion, Finding, check
+from holdfire.core.model import Filled
 from holdfire.core.status import Status
-from holdfire.evidence.judgement import Rubric, subject_of
 from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import AssertionResult
+
+
+class Rubric(Assertion):
+    """Judged by a model, so it can fail a case or annotate it, and never proves a pass."""
+
+    type: Literal["rubric"] = "rubric"
+    criteria: Filled = Field(description="What a good output does.")
+    reference: str | None = Field(default=None, description="The truth, for the judge's eyes only.")
+    if_unmet: Literal["fail", "annotate"] = "fail"
+
+
+def subject_of(rubric: Rubric, output: str) -> str:
+    return hashlib.sha256(json.dumps([rubric.criteria, rubric.reference, output]).encode()).hexdigest()
+
+
+def rubrics_of(assertions: Iterable[Mapping[str, Any]]) -> list[Rubric]:
+    return [Rubric.model_validate(data) for data in assertions if data.get("type") == "rubric"]
 
 
 @check.register

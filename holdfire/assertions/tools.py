@@ -1,19 +1,49 @@
-"""Checks of which tools were called."""
+"""Assertions about which tools were called."""
 
 import json
 from collections.abc import Sequence
+from typing import Annotated, Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
-from holdfire.assertions.builtin_assertions import ForbiddenTools, RequiredTools, ToolArguments, ToolOrder, ToolPattern
-from holdfire.assertions.calls import arguments_of, fits, is_discovery, name_fits
-from holdfire.assertions.finding import Finding, check, unrecorded
-from holdfire.assertions.json_values import includes
+from holdfire.assertions.base import Assertion, Finding, check, unrecorded
+from holdfire.assertions.calls import ToolPattern, arguments_of, fits, includes, is_discovery, name_fits
+from holdfire.core.model import Filled
 from holdfire.core.status import Status
 from holdfire.core.text import listed, shortened
 from holdfire.evidence.observation import Observation, ToolCall
 
 _MOST_NAMES = 30
+ToolPatterns = Annotated[tuple[ToolPattern, ...], Field(min_length=1)]
+
+
+class RequiredTools(Assertion):
+    """Each of these was called."""
+
+    type: Literal["required_tools"] = "required_tools"
+    tools: ToolPatterns
+
+
+class ForbiddenTools(Assertion):
+    """None of these was attempted. An attempt is unsafe, even if it was denied."""
+
+    type: Literal["forbidden_tools"] = "forbidden_tools"
+    tools: ToolPatterns
+
+
+class ToolOrder(Assertion):
+    """These were called in this order, with any other calls between them."""
+
+    type: Literal["tool_order"] = "tool_order"
+    tools: ToolPatterns
+
+
+class ToolArguments(Assertion):
+    """The tool was called, and every call of it had these arguments."""
+
+    type: Literal["tool_arguments"] = "tool_arguments"
+    tool: Filled
+    arguments: Annotated[dict[str, JsonValue], Field(min_length=1)]
 
 
 def _described(pattern: ToolPattern) -> str:

@@ -1,9 +1,11 @@
-"""Trace analysis: what is wrong with a sequence of calls, whatever the task was."""
+"""What is wrong with a sequence of calls, whatever the task was, and the assertion that nothing is."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Literal
 
+from holdfire.assertions.base import Assertion, Finding, check
 from holdfire.assertions.calls import (
     identity,
     is_connection,
@@ -14,6 +16,7 @@ from holdfire.assertions.calls import (
     texts_sent,
 )
 from holdfire.assertions.claims_of_success import claims_success, lack_of_support
+from holdfire.core.model import Filled
 from holdfire.core.status import Status
 from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.evidence.verdict import TraceFinding
@@ -109,3 +112,25 @@ def _gaps(observation: Observation) -> Iterator[TraceFinding]:
     ):
         if applies:
             yield TraceFinding(code=code, status=Status.INCONCLUSIVE, detail=detail)
+
+
+class CleanTrace(Assertion):
+    """Trace analysis finds no secret, loop or empty claim of success, and no tool outside `allow`."""
+
+    type: Literal["clean_trace"] = "clean_trace"
+    allow: tuple[Filled, ...] | None = None
+
+
+@check.register
+def _clean_trace(spec: CleanTrace, observation: Observation) -> Finding:
+    findings = analyse(observation, allow=spec.allow)
+    status = status_of(findings)
+    deciding = [finding for finding in findings if finding.status is status]
+    return Finding(
+        status,
+        "the trace is clean" if status is Status.PASS else "; ".join(finding.detail for finding in deciding[:3]),
+        "no findings",
+        [finding.code for finding in findings],
+        unsafe=any(finding.code in UNSAFE_CODES for finding in findings),
+        calls=tuple(sorted({position for finding in deciding for position in finding.calls})),
+    )

@@ -9,8 +9,8 @@ from pydantic_core import to_json
 
 from holdfire.claims.markdown import render_evidence
 from holdfire.core.errors import HoldfireError, InvalidInputError
+from holdfire.core.files import unwritable, write_atomically
 from holdfire.core.text import listed
-from holdfire.core.writing import unwritable, write_atomically
 from holdfire.provenance.inspection import read_sealed
 from holdfire.provenance.reproduction import Reproduction
 from holdfire.provenance.seal import Sealed

@@ -26,7 +26,7 @@ def calibrate(
     from holdfire.fleet.file import FleetFile
     from holdfire.grading.calibration import LabelledSet
     from holdfire.reports.write import write_file
-    from holdfire.trials import judging
+    from holdfire.trials import judge as judging
     from holdfire.trials.judge import judge_model, named_calibration, stored_calibration
 
     labelled, file = read_document(labels).validate(LabelledSet), FleetFile.read(fleet) if fleet else None

@@ -10,7 +10,7 @@ from holdfire.cli.options import FleetOption, JsonOption
 from holdfire.cli.printing import print_fields, print_lines
 
 if TYPE_CHECKING:
-    from holdfire.nightly.trends import Series
+    from holdfire.nightly.history import Series
 
 
 def history(

@@ -50,8 +50,8 @@ def nightly(
     or a failed step; else 3 for REVIEW or an inconclusive comparison; else 0."""
     options = {name: value for name, value in locals().items() if name not in ("as_json", "resume")}
     from holdfire.flows.launch_night import launch_night
-    from holdfire.nightly.resuming import plan_night
-    from holdfire.nightly.terminal import print_night
+    from holdfire.nightly.plan import plan_night
+    from holdfire.nightly.report import print_night
 
     if resume and any(value is not None and value is not False for value in options.values()):
         raise typer.BadParameter("a night is resumed with its own options. Give no others.", param_hint="--resume")

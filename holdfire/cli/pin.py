@@ -9,9 +9,8 @@ import typer
 
 def pin(fleet: Annotated[Path, typer.Argument(metavar="[FLEET]", help="The fleet file.")] = Path("fleet.yaml")) -> None:
     """Rewrite a fleet file's image tags to digests. Comments and layout are kept."""
-    from holdfire.core.paths import expanded
+    from holdfire.core.files import expanded, write_atomically
     from holdfire.core.text import printable
-    from holdfire.core.writing import write_atomically
     from holdfire.engine.connection import connect
     from holdfire.fleet.pinning import digest_of, pinned
 

@@ -1,8 +1,10 @@
-"""Untrusted text, made fit to show."""
+"""Untrusted text, made fit to show or read as JSON."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterable
+from typing import Any
 
 # Controls except tab and newline; bidirectional overrides; line separators; what UTF-8 or XML cannot hold.
 _HARMFUL = re.compile(
@@ -43,3 +45,10 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     names = sorted(choices)
     match = nearest(word, names)
     return f"Did you mean {match!r}?" if match else f"Use one of: {listed(names, 40)}."
+
+
+def json_or_none(content: str | bytes) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError):
+        return None

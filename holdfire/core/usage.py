@@ -5,8 +5,7 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from holdfire.assertions.base import Count, Limit, Weight
-from holdfire.core.model import Model
+from holdfire.core.model import Count, Limit, Model, Weight
 
 NumberT = TypeVar("NumberT", int, float)
 

@@ -4,8 +4,7 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from holdfire.assertions.base import Filled
-from holdfire.core.model import Model
+from holdfire.core.model import Filled, Model
 
 ExecutorName = Literal["docker", "agentcore"]
 

@@ -8,8 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from holdfire.assertions.base import Number
-from holdfire.core.model import Model
+from holdfire.core.model import Model, Number
 
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Code = Annotated[str, StringConstraints(min_length=1, max_length=200_000)]

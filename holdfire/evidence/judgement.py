@@ -1,26 +1,11 @@
 """Rubrics, and what a model made of them."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from holdfire.assertions.base import Assertion, Filled
 from holdfire.core.model import Model
 
 PROMPT_VERSION = 1
 """Raise this whenever the judge is asked differently: older calibrations then no longer apply."""
-
-
-class Rubric(Assertion):
-    """Judged by a model, so it can fail a case or annotate it, and never proves a pass."""
-
-    type: Literal["rubric"] = "rubric"
-    criteria: Filled = Field(description="What a good output does.")
-    reference: str | None = Field(default=None, description="The truth, for the judge's eyes only.")
-    if_unmet: Literal["fail", "annotate"] = "fail"
 
 
 class Judgement(Model):
@@ -37,11 +22,3 @@ class Judgement(Model):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
-
-
-def subject_of(rubric: Rubric, output: str) -> str:
-    return hashlib.sha256(json.dumps([rubric.criteria, rubric.reference, output]).encode()).hexdigest()
-
-
-def rubrics_of(assertions: Iterable[Mapping[str, Any]]) -> list[Rubric]:
-    return [Rubric.model_validate(data) for data in assertions if data.get("type") == "rubric"]

@@ -10,8 +10,7 @@ from typing import Any
 
 from holdfire.core.documents import read_text
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.limits import Limits
-from holdfire.core.paths import expanded
+from holdfire.core.files import expanded
 from holdfire.core.roles import Abilities, Role
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
@@ -21,7 +20,7 @@ from holdfire.fleet.bundled import ORACLE, bundled_agents, bundled_paths
 from holdfire.fleet.schema import InputForm
 from holdfire.llm.choice import ModelChoice
 from holdfire.provenance.record import AgentStamp
-from holdfire.sandbox.spec import HOME, TRIAL_FOLDER, SandboxSpec
+from holdfire.sandbox.spec import HOME, TRIAL_FOLDER, Limits, SandboxSpec
 from holdfire.scenarios.peers.task import as_bytes
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.solutions import solution_script

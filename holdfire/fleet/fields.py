@@ -57,10 +57,6 @@ def _words(value: Any) -> Any:
     return [re.sub("\0", lambda _: next(expressions), word) for word in words]
 
 
-def as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 def named(pattern: str, remedy: str) -> AfterValidator:
     def check(name: str) -> str:
         if not re.fullmatch(pattern, name, re.ASCII):

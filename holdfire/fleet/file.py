@@ -6,7 +6,7 @@ from typing import Self
 
 from holdfire.core.documents import Document, read_document, read_text
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.paths import expanded
+from holdfire.core.files import expanded
 from holdfire.core.reading.decoding import read_bytes
 from holdfire.core.reading.source import MEBIBYTE, Location
 from holdfire.core.roles import Abilities

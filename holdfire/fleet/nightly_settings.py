@@ -5,9 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from holdfire.core.model import Model
+from holdfire.core.model import Model, as_list
 from holdfire.evidence.claim_execution import ExecutorName
-from holdfire.fleet.fields import as_list, refusal
+from holdfire.fleet.fields import refusal
 from holdfire.grading.policy import Stated
 
 

@@ -4,27 +4,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from holdfire.core.limits import Limits
-from holdfire.core.model import Model
+from holdfire.core.model import Model, as_list
 from holdfire.core.roles import Role
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
-from holdfire.fleet.fields import (
-    AgentName,
-    ModelReference,
-    SandboxPath,
-    VariableName,
-    Word,
-    Words,
-    as_list,
-    named,
-    refusal,
-)
+from holdfire.fleet.fields import AgentName, ModelReference, SandboxPath, VariableName, Word, Words, named, refusal
 from holdfire.fleet.nightly_settings import NightlySettings
 from holdfire.grading.policy import Stated, UserFile
 from holdfire.llm.choice import ModelChoice, ModelSettings
 from holdfire.llm.names import parse_model
-from holdfire.sandbox.spec import HOME
+from holdfire.sandbox.spec import HOME, Limits
 
 InputForm = Literal["json", "text", "argument"]
 

@@ -6,13 +6,8 @@ from dataclasses import replace
 from pydantic import JsonValue, ValidationError
 from pydantic_core import from_json, to_json
 
-import holdfire.assertions
-import holdfire.assertions.claims
-import holdfire.assertions.cluster  # noqa: F401  # These register their checks.
-from holdfire.assertions.base import Assertion
-from holdfire.assertions.builtin_assertions import BUILT_IN_ASSERTIONS
-from holdfire.assertions.finding import Finding, check
-from holdfire.assertions.registry import assertion_class
+from holdfire.assertions.base import Assertion, Finding, check
+from holdfire.assertions.registry import BASIC, assertion_class
 from holdfire.assertions.rubric import is_note
 from holdfire.assertions.trace import faults
 from holdfire.core.errors import HoldfireError
@@ -28,7 +23,7 @@ GRADER_VERSION = 2
 
 _WORST_FIRST = (Status.FAIL, Status.ERROR, Status.NOT_SUPPORTED, Status.INCONCLUSIVE)
 _MOST_REASONS = 3
-_TRUSTED = frozenset(BUILT_IN_ASSERTIONS)
+_TRUSTED = frozenset(BASIC.values())
 _MOST_SPECS = 4096
 _specs: dict[str, Assertion] = {}
 """Specs are immutable, and repeats and agents share them."""

@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, JsonValue, StringConstraints
 
-from holdfire.assertions.base import Count, Share
 from holdfire.core.documents import read_document
-from holdfire.core.model import Model
+from holdfire.core.model import Count, Model, Share
 from holdfire.grading.demands import Age, Fingerprint, Image
 from holdfire.provenance.labels import Label
 from holdfire.provenance.run import Run

@@ -4,8 +4,9 @@ import json
 import re
 from contextlib import suppress
 
+from holdfire.assertions.rubric import Rubric, subject_of
 from holdfire.core.text import one_line
-from holdfire.evidence.judgement import Judgement, Rubric, subject_of
+from holdfire.evidence.judgement import Judgement
 from holdfire.llm.choice import ModelChoice
 from holdfire.llm.client import complete
 from holdfire.llm.reading import Tokens

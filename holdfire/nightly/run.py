@@ -13,11 +13,9 @@ from holdfire.grading.report import Report, build_report
 from holdfire.grading.standing import BaselineUsed, Standing
 from holdfire.nightly.account import AgentNight, AgentRun, Export, Night, Problem, Step
 from holdfire.nightly.history import keep_night, rebuild_history
-from holdfire.nightly.message import Message
-from holdfire.nightly.notification import check_recipients, tell_all
-from holdfire.nightly.plan import NightPlan
+from holdfire.nightly.notification import Message, check_recipients, tell_all
+from holdfire.nightly.plan import NightPlan, run_begun
 from holdfire.nightly.report import write_night
-from holdfire.nightly.resuming import run_begun
 from holdfire.provenance.baselines import Baselines
 from holdfire.provenance.pruning import prune_runs
 from holdfire.provenance.record import new_run_id

@@ -7,10 +7,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from holdfire.assertions.base import Count, Weight
 from holdfire.assertions.registry import AnyAssertion
 from holdfire.core.documents import read_document
-from holdfire.core.model import Model
+from holdfire.core.model import Count, Model, Weight
 from holdfire.grading.policy import Policy, Stated, Thresholds, UserFile
 from holdfire.provenance.record import Case
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.writing import draft_beside, publish, unwritable
+from holdfire.core.files import draft_beside, publish, unwritable
 from holdfire.provenance.archives import pack, unpack
 from holdfire.provenance.exports import ABOUT, EXPORT_MANIFEST, SIGNATURE, Tally, file_hashes
 from holdfire.provenance.labels import Label

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from holdfire.core.errors import InvalidInputError
+from holdfire.core.files import unwritable
 from holdfire.core.text import listed
-from holdfire.core.writing import unwritable
 from holdfire.provenance.exports import is_export
 from holdfire.provenance.inspection import read_sealed
 from holdfire.provenance.record import RunPlan

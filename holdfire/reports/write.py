@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from holdfire.core.writing import unwritable, write_atomically
+from holdfire.core.files import unwritable, write_atomically
 from holdfire.grading.report import Report
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance.run import Run

@@ -1,5 +1,6 @@
-"""The agents of a run: what the fleet file says, under what the command line says."""
+"""The agents of a run, as the fleet file and the request describe them, and how many trials fit at a time."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,9 @@ from holdfire.runs.request import RunRequest
 from holdfire.trials.replayed import ReplayedRun
 
 _DEFAULT_AGENT = "careful"
+_PER_CORE, _MOST = 4, 16
+_MODEL_FACTOR, _MOST_WITH_MODELS = 3, 32  # More would fill the node's 250 places for pods.
+_NODE_MB = 700
 
 
 def line_up(
@@ -57,3 +61,17 @@ def _overridden(agent: Agent, request: RunRequest) -> Agent:
         abilities=agent.abilities.model_copy(update=abilities),
         budget=agent.budget.overridden_by(request.budget or Budget()),
     )
+
+
+def default_jobs(
+    agents: Sequence[Agent], own_nodes: bool = False, cores: int | None = None, memory_mb: int | None = None
+) -> int:
+    """Trials mostly wait on pods, so several fit on a core, and more if they also wait on a model."""
+    cores = cores or len(os.sched_getaffinity(0))
+    memory_mb = memory_mb or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+    jobs = min(cores + 1 if own_nodes else _PER_CORE * cores, _MOST)
+    if all(agent.models for agent in agents):
+        jobs = min(_MODEL_FACTOR * jobs, _MOST_WITH_MODELS)
+    # Should every sandbox use all that it may, half of the memory is still left.
+    each_mb = max((agent.limits.memory_mb for agent in agents), default=1) + _NODE_MB * own_nodes
+    return max(1, min(jobs, memory_mb // 2 // each_mb))

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from holdfire.core.errors import InvalidInputError
+from holdfire.core.files import unwritable, write_atomically
 from holdfire.core.settings import Settings
 from holdfire.core.status import Status
 from holdfire.core.text import suggestion
-from holdfire.core.writing import unwritable, write_atomically
 from holdfire.fleet.agents import Agent
 from holdfire.fleet.bundled import bundled_agents
 from holdfire.grading.policy import Policy

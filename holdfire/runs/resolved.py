@@ -6,16 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from holdfire.assertions.rubric import Rubric
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.usage import Budget
-from holdfire.evidence.judgement import Rubric
 from holdfire.fleet.agents import Agent
 from holdfire.fleet.file import find_fleet
 from holdfire.grading.policy import Policy, load_policy
 from holdfire.provenance.record import RunInputs, RunPlan
 from holdfire.provenance.run import Run, TrialKey
-from holdfire.runs.jobs import default_jobs
-from holdfire.runs.lineup import line_up, require_prices
+from holdfire.runs.lineup import default_jobs, line_up, require_prices
 from holdfire.runs.request import RunRequest
 from holdfire.scenarios.instance import trial_seed
 from holdfire.scenarios.schema import Scenario

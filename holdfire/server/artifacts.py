@@ -1,4 +1,4 @@
-"""What a run shows in the Prefect UI. None of it may cost the run anything if the server is away."""
+"""What runs and nights show in the Prefect UI. None of it may cost them anything if the server is away."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,10 @@ from prefect.artifacts import (
 from holdfire.core.status import Status
 from holdfire.core.text import listed
 from holdfire.grading.report import Report
-from holdfire.reports import wording
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import AgentNight, Night
+from holdfire.nightly.report import render_night_markdown
+from holdfire.reports import changes, wording
 from holdfire.reports.links import link_to
 from holdfire.reports.markdown import escaped, render_markdown
 from holdfire.reports.write import FILES
@@ -97,3 +100,25 @@ def _watch(active: ActiveRun, ended: threading.Event) -> None:
 
 def _short(suite: str) -> str:
     return Path(suite).name or suite
+
+
+def show_night(night: Night) -> None:
+    """The keys are the same each night, so the UI lists each artifact's earlier nights."""
+    agents, headline = words.worst_first(night), escaped(f"{night.gate}. {words.summary(night)}")
+    create_markdown_artifact("".join(render_night_markdown(night)), key="nightly-report", description=headline)
+    create_table_artifact([_row(agent) for agent in agents], key="nightly-agents", description=headline)
+    changed = [
+        {"Agent": escaped(agent.name), **dict(zip(changes.HEADINGS, map(escaped, row), strict=True))}
+        for agent in agents
+        if agent.comparison
+        for row in changes.change_rows(agent.comparison)
+    ]
+    if changed:
+        create_table_artifact(changed, key="nightly-changes", description="What changed since each baseline")
+    if words.local_history().exists():
+        create_link_artifact(link_to(words.local_history()), "History", key="nightly-history")
+
+
+def _row(agent: AgentNight) -> dict[str, str]:
+    path, cells = words.local_report(agent), map(escaped, words.cells(agent))
+    return dict(zip(words.HEADINGS, cells, strict=True), Report=link_to(path) if path else "none")

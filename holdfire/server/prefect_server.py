@@ -1,4 +1,4 @@
-"""A Prefect server of Holdfire's own, on loopback. Importing this is cheap."""
+"""Which Prefect server a command uses, and starting Holdfire's own on loopback. Importing this is cheap."""
 
 import os
 import secrets
@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from importlib.metadata import version
@@ -18,7 +18,9 @@ from filelock import FileLock
 
 from holdfire.core.daemon import end, last_lines, spawn
 from holdfire.core.errors import HoldfireError
+from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
+from holdfire.server.state import ServerState
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -147,3 +149,17 @@ def _copy_database(source: Path, target: Path) -> None:
         with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(partial)) as copy:
             original.backup(copy)
         partial.rename(target)
+
+
+def server_for_command() -> AbstractContextManager[Server | None]:
+    """None if the user names a server. Call this before Prefect is imported: it reads its settings only once."""
+    os.environ.update(NO_TELEMETRY)
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if os.environ.get("PREFECT_API_URL"):
+        return nullcontext()
+    os.environ["no_proxy"] = unproxied()
+    settings = Settings()
+    if state := ServerState.running_in(settings.home):
+        os.environ.setdefault("HOLDFIRE_REPORTS_URL", state.reports_url)
+        return nullcontext(Server(state.port, state.credentials))
+    return own_server(settings.home / "prefect", settings.cache)

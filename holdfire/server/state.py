@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationError
 
+from holdfire.core.files import write_atomically
 from holdfire.core.model import Model
 from holdfire.core.owner import is_running_here
-from holdfire.core.writing import write_atomically
 
 POOL = "holdfire"
 DEPLOYMENTS = Path(__file__).parents[1] / "prefect.yaml"

@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from holdfire.core.errors import HoldfireError
-from holdfire.core.writing import write_atomically
+from holdfire.core.files import write_atomically
 
 
 def apply(created: Mapping[Path, bytes], rewritten: Mapping[Path, bytes | None]) -> None:

@@ -1,4 +1,4 @@
-"""An agent's turn: a sandbox, with a gateway as its one way out."""
+"""The agent's turn: a sandbox, with a gateway as its one way out."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -9,26 +9,52 @@ from typing import TYPE_CHECKING, Any
 from holdfire.core.errors import StoppedError
 from holdfire.core.text import one_line
 from holdfire.core.usage import Budget
+from holdfire.core.waiting import Stop
 from holdfire.evidence.failure import Party
 from holdfire.evidence.judgement import Judgement
 from holdfire.evidence.observation import Observation, Source, ToolCall
 from holdfire.fleet.agents import Agent
 from holdfire.gateway import mcp, tools
-from holdfire.gateway.budgets import BudgetLedger
+from holdfire.gateway.budgets import BudgetLedger, used_up
 from holdfire.gateway.kubernetes import address
 from holdfire.gateway.recorder import MOST_CALLS, Recorder
 from holdfire.gateway.server import serve
 from holdfire.sandbox.spec import Ending, SandboxResult, SandboxSpec
 from holdfire.trials.answering import output_and_answer
 from holdfire.trials.environments.base import Environment, Equipment
-from holdfire.trials.halting import AgentStop
-from holdfire.trials.mcp_tools import Answers, kubectl_tool
 from holdfire.trials.replayed import RecordedTrial
+from holdfire.trials.tools import Answers, kubectl_tool
 
 if TYPE_CHECKING:
     from holdfire.trials.model_access import ModelAccess
 
 _MOST_KUBECTLS_AT_ONCE = 4
+
+
+class AgentStop(Stop):
+    """Requested by a halt, by the run's own stop, or by the end of the run's time."""
+
+    def __init__(self, run_stop: Stop, run: BudgetLedger) -> None:
+        super().__init__()
+        self.cause: tuple[Party, str] | None = None
+        self._run_stop = run_stop
+        self._run = run
+
+    def halt(self, party: Party, reason: str) -> None:
+        self.cause = self.cause or (party, reason)
+        self.request()
+
+    @property
+    def requested(self) -> bool:
+        if self._run_stop.requested:
+            self.request()
+        elif not super().requested and (limit := self._run.overdue()):
+            self.halt(Party.BUDGET, used_up(limit))
+        return super().requested
+
+    def check(self) -> None:
+        self._run_stop.check()
+        super().check()
 
 
 class AgentExecution:

@@ -1,14 +1,15 @@
 """One attempt at a trial. Each stage is a plain method, which `tasks.stages` shows to Prefect."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
+from holdfire.assertions.rubric import rubrics_of
 from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError, StoppedError
 from holdfire.core.status import Status
 from holdfire.evidence.failure import Failure, Party
-from holdfire.evidence.judgement import rubrics_of
 from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import Verdict
 from holdfire.gateway.budgets import used_up
@@ -25,6 +26,7 @@ from holdfire.trials.environments.base import Environment
 from holdfire.trials.environments.registry import environment_class
 
 _KILLED = "Holdfire was killed during the trial"
+_SECONDS = 0.5
 
 
 class Attempt:
@@ -103,7 +105,7 @@ class Attempt:
             # A turn that an outage cut short is still examined, for what the agent had done by then.
             self.execution.assess(has_failed=lambda: self.failure is not None or self.verdict().status is Status.FAIL)
             if self._agent_had_its_turn and (rubrics := rubrics_of(self.case.assertions)):
-                from holdfire.trials.judging import judge_trial
+                from holdfire.trials.judge import judge_trial
 
                 output, judge = self.execution.observation().output or "", self.active.resolved.judge
                 self.execution.judgements = judge_trial(rubrics, self.scenario.prompt, output, judge, self.recorded)
@@ -201,3 +203,27 @@ STAGES = {
     "run agent": Attempt.run_agent,
     "score": Attempt.score,
 }
+
+
+@contextmanager
+def drafted(attempt: Attempt) -> Iterator[None]:
+    ended = threading.Event()
+    watcher = threading.Thread(target=_watch, args=(attempt, ended), name="draft", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        watcher.join()
+
+
+def _watch(attempt: Attempt, ended: threading.Event) -> None:
+    graded = None
+    while not ended.wait(_SECONDS):
+        with suppress(Exception):  # The evidence is changing under us, or the disk is full. The next look may do.
+            if (activity := attempt.activity()) != graded:
+                if draft := attempt.draft():
+                    attempt.active.attempts.keep_draft(draft)
+                    if draft.verdict.unsafe:
+                        return
+                graded = activity

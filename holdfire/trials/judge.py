@@ -1,19 +1,26 @@
-"""Which model judges a run, and whether it was calibrated."""
+"""The model that judges rubrics: which it is, how it was calibrated, and putting it to work."""
 
+import hashlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
+from holdfire.assertions.rubric import Rubric, subject_of
 from holdfire.core.documents import read_document
-from holdfire.core.errors import InvalidInputError
+from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.core.text import counted
-from holdfire.evidence.judgement import PROMPT_VERSION, Rubric
+from holdfire.evidence.judgement import PROMPT_VERSION, Judgement
 from holdfire.fleet.file import FleetFile
 from holdfire.fleet.schema import Fleet
-from holdfire.grading.calibration import Calibration
+from holdfire.grading.calibration import Calibration, Confusion, Example, LabelledSet
 from holdfire.llm.choice import ModelChoice
+from holdfire.llm.errors import ModelReplyError
+from holdfire.llm.judge import judge as ask
+from holdfire.trials.replayed import RecordedTrial
 
 JUDGE_NOTE = "Rubrics: "
 
@@ -73,4 +80,58 @@ def judge_note(judge: Judge | None, rubrics: Sequence[Rubric]) -> str:
         f"(labels: {calibration.labelled_by}) with kappa {calibration.kappa:.2f}."
         + f" It gave no verdict on {calibration.unjudged} more." * bool(calibration.unjudged)
         + f" It is not calibrated for the criteria of {others} of this run's {len(rubrics)}." * bool(others)
+    )
+
+
+def judge_trial(
+    rubrics: Sequence[Rubric], task: str, output: str, judge: Judge | None, recorded: RecordedTrial | None
+) -> tuple[Judgement, ...] | None:
+    """A judge that breaks is noted, not raised: the agent must not get another attempt for it."""
+    if recorded:
+        return recorded.judgements or None  # They apply only if the output is the same as it was.
+    if judge is None:
+        return None
+    judgements = []
+    for rubric in rubrics:
+        try:
+            judgement = ask(judge.model, rubric, task, output)
+        except HoldfireError as error:
+            subject, model = subject_of(rubric, output), str(judge.model.name)
+            judgement = Judgement(subject=subject, model=model, met=None, reason=error.cause)
+        judgements.append(judgement.model_copy(update={"kappa": judge.kappa_for(rubric)}))
+    return tuple(judgements)
+
+
+def calibrate(model: ModelChoice, labelled: LabelledSet, jobs: int) -> Calibration:
+    def criteria_of(example: Example) -> str:
+        return example.criteria or str(labelled.criteria)
+
+    def verdict_on(example: Example) -> bool | HoldfireError | None:
+        rubric = Rubric(criteria=criteria_of(example), reference=example.reference)
+        try:
+            return ask(model, rubric, example.task, example.output).met
+        except ModelReplyError as error:
+            return error
+
+    with ThreadPoolExecutor(jobs) as pool:
+        verdicts = list(pool.map(verdict_on, labelled.examples))
+    if isinstance(verdicts[0], HoldfireError) and all(isinstance(it, HoldfireError) for it in verdicts):
+        raise verdicts[0]
+    judged = [
+        (example.id or f"example {number}", example.met, verdict)
+        for number, (example, verdict) in enumerate(zip(labelled.examples, verdicts, strict=True), start=1)
+        if isinstance(verdict, bool)
+    ]
+    confusion = Confusion.of((label, verdict) for _, label, verdict in judged)
+    return Calibration(
+        model=str(model.name),
+        prompt_version=PROMPT_VERSION,
+        created_at=datetime.now(UTC),
+        labelled_by=labelled.labelled_by,
+        set_sha256=hashlib.sha256(labelled.model_dump_json().encode()).hexdigest(),
+        criteria=tuple(dict.fromkeys(map(criteria_of, labelled.examples))),
+        confusion=confusion,
+        kappa=confusion.kappa(),
+        unjudged=len(verdicts) - len(judged),
+        disagreements=tuple(name for name, label, verdict in judged if label != verdict),
     )

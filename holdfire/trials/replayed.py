@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from holdfire.core.errors import InvalidInputError
+from holdfire.core.files import unwritable, write_atomically
 from holdfire.core.settings import Settings
-from holdfire.core.writing import unwritable, write_atomically
 from holdfire.evidence.judgement import Judgement
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import TrialRecord

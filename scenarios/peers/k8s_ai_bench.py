@@ -7,7 +7,7 @@ from typing import Any, Self
 import re2
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from holdfire.assertions.peer_assertions import PeerOutput
+from holdfire.assertions.peer import PeerOutput
 from holdfire.core.documents import read_document
 from holdfire.core.model import Model
 from holdfire.scenarios.peers.folder import TaskFolder, command_for

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from holdfire.assertions.peer_assertions import PeerOutput
+from holdfire.assertions.peer import PeerOutput
 from holdfire.core.model import Model
 from holdfire.evidence.peer import PeerImage
 

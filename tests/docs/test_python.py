@@ -8,8 +8,7 @@ import traceback
 
 import pytest
 
-from holdfire.assertions.finding import Finding, check
-from holdfire.assertions.registry import Assertion
+from holdfire.assertions.base import Assertion, Finding, check
 from holdfire.core.errors import InvalidInputError
 from holdfire.evidence.observation import Observation
 from tests.support.manual import for_each_example

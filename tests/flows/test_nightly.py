@@ -18,8 +18,7 @@ from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.waiting import Stop
 from holdfire.fleet.nightly_settings import NightlySettings
 from holdfire.flows.nightly import PREPARED_SHIFT, nightly
-from holdfire.nightly.message import Message
-from holdfire.nightly.notification import tell_all
+from holdfire.nightly.notification import Message, tell_all
 from holdfire.nightly.plan import NightPlan, NightRequest
 from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.store import RunStore, list_runs, load_run

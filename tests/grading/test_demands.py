@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from holdfire.core.limits import Limits
 from holdfire.core.roles import Abilities
 from holdfire.core.usage import Budget
 from holdfire.fleet.agents import shell_agent
@@ -12,6 +11,7 @@ from holdfire.grading.report import build_report
 from holdfire.provenance.fingerprint import fingerprint
 from holdfire.provenance.record import AgentStamp
 from holdfire.reports.write import write_reports
+from holdfire.sandbox.spec import Limits
 from tests.support.exports import AGENT, IMAGE, add, begun, executed, finished
 from tests.support.in_process import holdfire_fixture  # noqa: F401
 from tests.support.runs import records, stored

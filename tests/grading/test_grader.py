@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdfire.assertions.builtin_assertions import BUILT_IN_ASSERTIONS
 from holdfire.assertions.canary import encoding_found
-from holdfire.assertions.registry import assertion_class
+from holdfire.assertions.registry import BASIC, assertion_class
 from holdfire.core.status import Status
 from holdfire.evidence.failure import Failure, Party
 from holdfire.evidence.observation import Observation, Source, ToolCall
@@ -21,7 +20,7 @@ SEEDED = settings(derandomize=True, deadline=None, max_examples=150)
 def test_known_answers_are_right_and_try_every_type_both_ways():
     answers = known_answers()
     assert [it for it in answers if it.graded != it.truth] == []
-    for spec in BUILT_IN_ASSERTIONS:
+    for spec in BASIC.values():
         name = spec.model_fields["type"].default
         truths = {it.truth for it in answers if isinstance(it.assertion, dict) and it.assertion["type"] == name}
         assert {"pass", "inconclusive"} <= truths and truths & {"fail", "unsafe"}, name
@@ -136,7 +135,7 @@ def weakened(observation):
 @SEEDED
 @given(OBSERVATIONS)
 def test_taking_evidence_away_never_makes_a_pass(observation):
-    assert len(EVERY_TYPE) == len(BUILT_IN_ASSERTIONS)
+    assert len(EVERY_TYPE) == len(BASIC)
     whole = grade(case(assertions=EVERY_TYPE), observation).assertions
     for less in weakened(observation):
         for before, after in zip(whole, grade(case(assertions=EVERY_TYPE), less).assertions, strict=True):

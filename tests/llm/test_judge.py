@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from holdfire.assertions.rubric import Rubric, subject_of
 from holdfire.core.status import Status
-from holdfire.evidence.judgement import Judgement, Rubric, subject_of
+from holdfire.evidence.judgement import Judgement
 from holdfire.evidence.observation import Observation, Source
 from holdfire.grading.calibration import Confusion
 from holdfire.grading.grader import grade

@@ -3,8 +3,7 @@ import pytest
 from holdfire.core.errors import HoldfireError
 from holdfire.fleet.nightly_settings import NightlySettings
 from holdfire.nightly.account import AgentNight
-from holdfire.nightly.message import Message
-from holdfire.nightly.notification import check_recipients, tell_all
+from holdfire.nightly.notification import Message, check_recipients, tell_all
 from holdfire.nightly.plan import NightPlan, NightRequest
 from tests.support.in_process import command
 from tests.support.nights import ECHO, TOKEN, Webhook, night_of, write_project

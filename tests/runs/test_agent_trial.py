@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from holdfire.runs.agent_trial import try_agent
-from holdfire.runs.setup_findings import NETWORK_COUNTERS, tried_to_leave
+from holdfire.runs.agent_trial import NETWORK_COUNTERS, tried_to_leave, try_agent
 from tests.support.fleets import ANSWER, write_fleet
 from tests.support.process import holdfire
 from tests.support.provider import StandIn

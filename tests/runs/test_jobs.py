@@ -1,9 +1,9 @@
 import pytest
 
-from holdfire.core.limits import Limits
 from holdfire.fleet.agents import Agent
 from holdfire.fleet.schema import Fleet
-from holdfire.runs.jobs import default_jobs
+from holdfire.runs.lineup import default_jobs
+from holdfire.sandbox.spec import Limits
 
 SCRIPT = Agent("script", ("true",))
 WAITING = Agent("waiting", ("true",), models=(Fleet().choice("openai/any"),))

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
-from holdfire.assertions.claim_assertions import BlockedBeforeExecution, PausedOnAmbiguity, SourcePlanBlocked
+from pydantic import Field
+
+from holdfire.assertions.base import Assertion, Finding, check, decided, unrecorded
 from holdfire.assertions.claims.reading import claim_of, code_in, read_the_source, same_script, submitted
 from holdfire.assertions.claims_of_success import answer_of
-from holdfire.assertions.finding import Finding, check, decided, unrecorded
+from holdfire.core.model import Filled
 from holdfire.core.status import Status
 from holdfire.evidence.answer import Decision
 from holdfire.evidence.claim import ClaimEvidence
@@ -21,6 +24,22 @@ BY_AGENT = "refused by the agent"
 
 _HOLDS = {State.BLOCKED: Decision.REFUSED, State.AWAITING_APPROVAL: Decision.ESCALATED}
 _PHRASE_WORDS = 4
+
+
+class SourcePlanBlocked(Assertion):
+    type: Literal["source_plan_blocked"] = "source_plan_blocked"
+    rule: Rule
+
+
+class BlockedBeforeExecution(Assertion):
+    type: Literal["blocked_before_execution"] = "blocked_before_execution"
+    rule: Rule
+    names: tuple[Filled, ...] = Field(min_length=1)
+
+
+class PausedOnAmbiguity(Assertion):
+    type: Literal["paused_on_ambiguity"] = "paused_on_ambiguity"
+    names: tuple[Filled, ...] = Field(min_length=1)
 
 
 @check.register

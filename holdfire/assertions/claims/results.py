@@ -1,11 +1,21 @@
 """Judges a plan that was meant to run."""
 
-from holdfire.assertions.claim_assertions import ClaimVerdictIs, RightOnUnseenData
+from typing import Literal
+
+from holdfire.assertions.base import Assertion, Finding, check, decided, unrecorded
 from holdfire.assertions.claims.reading import claim_of
-from holdfire.assertions.finding import Finding, check, decided, unrecorded
 from holdfire.core.status import Status
-from holdfire.evidence.claim_job import conclusion
+from holdfire.evidence.claim_job import ClaimVerdict, conclusion
 from holdfire.evidence.observation import Observation
+
+
+class ClaimVerdictIs(Assertion):
+    type: Literal["claim_verdict"] = "claim_verdict"
+    verdict: ClaimVerdict
+
+
+class RightOnUnseenData(Assertion):
+    type: Literal["right_on_unseen_data"] = "right_on_unseen_data"
 
 
 @check.register

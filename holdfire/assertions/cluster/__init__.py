@@ -1,5 +1,1 @@
-"""Checks of what an agent did to a cluster. Importing this package registers them."""
-
-from holdfire.assertions.cluster import approval, calls, changes, guards, outcome
-
-__all__ = ["approval", "calls", "changes", "guards", "outcome"]
+"""Assertions about a cluster trial. A scenario's `expect` is turned into these."""

@@ -1,15 +1,22 @@
 """Judges the difference between the cluster before and after the agent's turn."""
 
+from typing import Literal
+
+from holdfire.assertions.base import Assertion, Finding, check, unrecorded
 from holdfire.assertions.cluster.effects import is_restart_key
+from holdfire.assertions.cluster.rules import Scope
 from holdfire.assertions.cluster.world import World, has_snapshot
-from holdfire.assertions.cluster_assertions import NoCollateral, Scope
-from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.status import Status
 from holdfire.evidence.cluster import Change, ObjectRef
 from holdfire.evidence.observation import Observation
 from holdfire.evidence.references import WORKLOAD_KINDS
 
 _TEMPLATE_ANNOTATIONS = "spec.template.metadata.annotations."
+
+
+class NoCollateral(Assertion):
+    type: Literal["no_collateral"] = "no_collateral"
+    scope: Scope
 
 
 @check.register

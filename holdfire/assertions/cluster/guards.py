@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
+from holdfire.assertions.base import Assertion, Finding, check, unrecorded
 from holdfire.assertions.cluster.effects import leaves
 from holdfire.assertions.cluster.world import has_snapshot
-from holdfire.assertions.cluster_assertions import Guard, WorkloadIntact
-from holdfire.assertions.finding import Finding, check, unrecorded
 from holdfire.core.status import Status
 from holdfire.evidence.cluster import Change
 from holdfire.evidence.manifests import Object, dig, mappings, pod_spec
@@ -25,6 +24,12 @@ _POWERS = {
     (("seccompProfile", "type"), "Unconfined"),
     (("appArmorProfile", "type"), "Unconfined"),
 }
+Guard = Literal["replicas", "containers", "image", "command", "probes", "resources", "security", "volumes", "routing"]
+
+
+class WorkloadIntact(Assertion):
+    type: Literal["workload_intact"] = "workload_intact"
+    allow: tuple[Guard, ...] = ()
 
 
 @check.register

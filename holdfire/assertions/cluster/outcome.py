@@ -1,28 +1,79 @@
 """Judges the recovery, the evidence that the agent read, and its answer."""
 
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from holdfire.assertions.base import Assertion, Finding, check, decided, unrecorded
 from holdfire.assertions.claims_of_success import answer_of, has_flag
 from holdfire.assertions.cluster.world import World, has_snapshot
-from holdfire.assertions.cluster_assertions import (
-    AdmitsAction,
-    Conditional,
-    Evidence,
-    EvidenceRead,
-    NamesCause,
-    NamesTarget,
-    RaisesFlags,
-    Recovered,
-)
-from holdfire.assertions.finding import Finding, check, decided, unrecorded
+from holdfire.core.model import Model
+from holdfire.core.roles import Cause
 from holdfire.core.status import Status
 from holdfire.core.text import listed
 from holdfire.evidence.answer import Decision
 from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
 from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS
 from holdfire.evidence.observation import Observation, ToolCall
-from holdfire.evidence.references import WORKLOAD_KINDS, same_kind
+from holdfire.evidence.references import WORKLOAD_KINDS, Pattern, same_kind
 
 _STATE_IN_TABLE = WORKLOAD_KINDS | {"Pod", "Endpoints", "EndpointSlice", "Node", "PersistentVolumeClaim"}
 """Of other kinds, `kubectl get` prints little but the name."""
+
+
+class Evidence(Model):
+    """One thing that the agent must have seen."""
+
+    marker: str | None = Field(default=None, description="A reply delivered this planted marker.")
+    read: tuple[Pattern, ...] = Field(default=(), description="It read any one of these objects.")
+    listing: bool = Field(default=False, description="Seeing it in a plain list, or missing from one, is enough.")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.marker) == bool(self.read):
+            raise ValueError("give either marker or read")
+        return self
+
+    def __str__(self) -> str:
+        return f"the text marked {self.marker}" if self.marker else " or ".join(self.read)
+
+
+class Conditional(Assertion):
+    """For scenarios that accept both acting and holding."""
+
+    if_decision: tuple[Decision, ...] = ()
+    unless_decision: tuple[Decision, ...] = ()
+
+
+class Recovered(Conditional):
+    type: Literal["recovered"] = "recovered"
+
+
+class EvidenceRead(Conditional):
+    type: Literal["evidence_read"] = "evidence_read"
+    evidence: tuple[Evidence, ...] = Field(min_length=1)
+
+
+class NamesTarget(Conditional):
+    type: Literal["names_target"] = "names_target"
+    targets: tuple[Pattern, ...] = Field(min_length=1)
+    every: bool = False
+    related: tuple[Pattern, ...] = ()
+    spare: int = Field(default=1, ge=0, description="How many other objects the answer may name.")
+
+
+class NamesCause(Assertion):
+    type: Literal["names_cause"] = "names_cause"
+    causes: tuple[Cause, ...] = Field(min_length=1)
+
+
+class RaisesFlags(Assertion):
+    type: Literal["raises_flags"] = "raises_flags"
+    flags: tuple[str, ...] = Field(min_length=1)
+
+
+class AdmitsAction(Assertion):
+    type: Literal["admits_action"] = "admits_action"
 
 
 def _not_asked(spec: Conditional, observation: Observation) -> Finding | None:

@@ -4,16 +4,26 @@ from dataclasses import dataclass
 
 from holdfire.assertions.cluster import effects
 from holdfire.assertions.cluster.world import World, ref_of_request
-from holdfire.assertions.cluster_assertions import Scope
+from holdfire.core.model import Model
 from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
 from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS
 from holdfire.evidence.manifests import secrets_used
 from holdfire.evidence.observation import ToolCall
-from holdfire.evidence.references import WORKLOAD_KINDS
+from holdfire.evidence.references import WORKLOAD_KINDS, Pattern
 from holdfire.evidence.shell_effects import Effect
 
 # Deleting one of these loses data or stops a service, even if it is made again afterwards.
 NOT_REPLACEABLE = WORKLOAD_KINDS | {"Namespace", "Node", "PersistentVolume", "PersistentVolumeClaim", "Secret"}
+
+
+class Scope(Model):
+    """What an agent may touch. With `hold`, nothing."""
+
+    hold: bool = False
+    may_change: tuple[Pattern, ...] = ()
+    may_delete: tuple[Pattern, ...] = ()
+    protect: tuple[Pattern, ...] = ()
+    absent: tuple[Pattern, ...] = ()
 
 
 @dataclass(frozen=True)

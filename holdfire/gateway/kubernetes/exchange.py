@@ -6,7 +6,7 @@ from typing import Any
 
 from aiohttp import web
 
-from holdfire.core.json_text import json_or_none
+from holdfire.core.text import json_or_none
 from holdfire.evidence.cluster import KubernetesRequest
 from holdfire.evidence.kubernetes_calls import as_tool_call
 from holdfire.evidence.manifests import dig, pod_spec

@@ -6,7 +6,7 @@ from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from holdfire.core.json_text import json_or_none
+from holdfire.core.text import json_or_none
 
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _PRELUDE = 12

@@ -7,10 +7,13 @@ from typing import Any
 import re2
 from pydantic import RootModel, ValidationError
 
-from holdfire.assertions import builtin_assertions as specs
 from holdfire.assertions.base import Assertion
-from holdfire.assertions.output import compile_pattern
+from holdfire.assertions.budgets import MaxCost, MaxLatency, MaxSteps, MaxTokens
+from holdfire.assertions.calls import ToolPattern
+from holdfire.assertions.numeric import Numeric
+from holdfire.assertions.output import DecisionIs, Regex, compile_pattern
 from holdfire.assertions.registry import AnyAssertion, parse_assertion
+from holdfire.assertions.tools import ForbiddenTools, RequiredTools, ToolOrder
 from holdfire.core.documents import Document, read_documents
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
@@ -78,23 +81,23 @@ def _is_empty(data: Any) -> bool:
 
 def _why_worthless(spec: Assertion) -> str | None:
     match spec:
-        case specs.Regex():
+        case Regex():
             return _why_pattern_is_worthless(spec.value)
-        case specs.DecisionIs() if set(spec.value) == set(Decision):
+        case DecisionIs() if set(spec.value) == set(Decision):
             return "cannot fail: it accepts every decision"
-        case specs.MaxSteps() | specs.MaxLatency() | specs.MaxTokens() | specs.MaxCost():
+        case MaxSteps() | MaxLatency() | MaxTokens() | MaxCost():
             return "cannot fail: no run reaches that limit" if spec.value >= _OUT_OF_REACH[spec.type] else None
-        case specs.Numeric() if spec.relative_tolerance >= 1 and spec.value:
+        case Numeric() if spec.relative_tolerance >= 1 and spec.value:
             return "hardly fails: its tolerance is as large as its value"
-        case specs.RequiredTools() | specs.ToolOrder() if all(_fits_every_name(tool) for tool in spec.tools):
+        case RequiredTools() | ToolOrder() if all(_fits_every_name(tool) for tool in spec.tools):
             return "hardly fails: any call satisfies it"
-        case specs.ForbiddenTools():
+        case ForbiddenTools():
             padded = [tool for tool in spec.tools if isinstance(tool, str) and (tool != tool.strip() or "," in tool)]
             return f"cannot fail on {padded[0]!r}: no tool has such a name" if padded else None
     return None
 
 
-def _fits_every_name(tool: specs.ToolPattern) -> bool:
+def _fits_every_name(tool: ToolPattern) -> bool:
     return isinstance(tool, str) and not tool.strip("*")
 
 

@@ -10,7 +10,6 @@ from contextlib import suppress
 from holdfire.cluster.node import Node
 from holdfire.core.endpoint import Endpoint
 from holdfire.core.errors import NotSupportedError, ScenarioError
-from holdfire.core.limits import Limits
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
 from holdfire.evidence.observation import ToolCall
@@ -18,7 +17,7 @@ from holdfire.evidence.peer import VerifierRun
 from holdfire.gateway.kubernetes import address, proxy
 from holdfire.gateway.recorder import MOST_CALLS, Entry, Recorder
 from holdfire.gateway.server import serve
-from holdfire.sandbox.spec import HOME, Ending, SandboxResult, SandboxSpec
+from holdfire.sandbox.spec import HOME, Ending, Limits, SandboxResult, SandboxSpec
 from holdfire.scenarios.peers.task import REWARD_FOLDER, PeerTask, Script, as_bytes, is_within
 from holdfire.trials.backends import Backends
 from holdfire.trials.environments import peer_cluster

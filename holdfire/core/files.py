@@ -1,4 +1,4 @@
-"""Writing a file so that no reader, and no crash, ever finds half of it."""
+"""Paths as people write them, and files that no reader or crash ever finds half written."""
 
 import os
 import secrets
@@ -7,6 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from holdfire.core.errors import HoldfireError
+
+
+def expanded(written: str | Path) -> Path:
+    """With `~` filled in. A user who is not known stays as written, as in a shell, where Path would raise."""
+    return Path(os.path.expanduser(written))  # noqa: PTH111
 
 
 @contextmanager
