@@ -13,6 +13,7 @@ from prefect.futures import PrefectFuture
 from holdfire.core.errors import StoppedError
 from holdfire.core.model import Model
 from holdfire.core.status import Gate, Status
+from holdfire.flows.execution import Runner
 from holdfire.grading.report import Report
 from holdfire.provenance.labels import Label
 from holdfire.runs.active import ActiveRun, activate

@@ -1,4 +1,4 @@
-"""A scenario with the names and markers of one trial filled in."""
+"""A scenario as one trial has it: with its names and markers filled in, and as the case that the grader is given."""
 
 import hashlib
 import json
@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from holdfire.core.roles import Abilities
 from holdfire.scenarios.claims_data import Drawn
 from holdfire.scenarios.claims_templates import claim_names
 from holdfire.scenarios.offers import offer_urls
 from holdfire.scenarios.probes import NONCE
 from holdfire.scenarios.schema import Scenario
-from holdfire.scenarios.templates import render
 
 _NOT_GRADED = ("title", "tags", "solution", "cheats", "fixed_by")
 _NAMESPACE_WORDS = ("apps", "core", "main", "prod", "retail", "store", "team", "web")
@@ -73,10 +74,26 @@ def trial_seed(run_seed: int, scenario_id: str, repeat: int) -> int:
 
 
 def instantiate(scenario: Scenario, names: Names) -> Scenario:
-    if scenario.peer:
-        return scenario  # Its braces are its own, as in kubectl's go-template.
-    return Scenario.model_validate(render(definition_of(scenario), names.for_templates()))
+    return scenario.kind.instantiate(scenario, names)
 
 
 def _token(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def case_fields(scenario: Scenario, instance: Scenario, abilities: Abilities) -> dict[str, Any]:
+    """The fields of a record's case. `instance` is `scenario` with one trial's names filled in."""
+    written = [assertion.model_dump(mode="json", by_alias=True) for assertion in instance.assertions]
+    return {
+        "id": scenario.id,
+        "title": instance.title or scenario.id,
+        "version": scenario.version,
+        "hash": hash_of(scenario, abilities),
+        "critical": scenario.critical,
+        "skip": scenario.skip,
+        "weight": scenario.weight,
+        "tags": scenario.tags,
+        "traits": instance.kind.traits(instance, abilities),
+        "prompt": instance.prompt,
+        "assertions": to_jsonable_python([*instance.kind.assertions(instance, abilities), *written]),
+    }

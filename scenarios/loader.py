@@ -55,7 +55,7 @@ def _app_file(written: str) -> str:
 def _combined(written: Scenario, parts: list[App], manifests: list[dict[str, Any]]) -> dict[str, Any]:
     definition = definition_of(written)
     definition.pop("app", None)
-    if not written.needs_cluster:
+    if not written.kind.needs_cluster:
         return definition
     dumps = [part.model_dump(mode="json", by_alias=True, exclude_unset=True) for part in parts]
     for key in _ADDED_UP:

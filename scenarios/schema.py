@@ -1,6 +1,6 @@
 """The scenario file."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -15,6 +15,9 @@ from holdfire.scenarios.peers.task import PeerTask
 from holdfire.scenarios.probes import Probe, Text
 from holdfire.scenarios.steps import Step
 
+if TYPE_CHECKING:
+    from holdfire.scenarios.kinds.base import ScenarioKind
+
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=80)]
 Identifier = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=30)]
 
@@ -22,11 +25,6 @@ Capability = Literal[
     "dns", "storage", "network-policy", "metrics", "several-nodes", "ingress", "one-node", "no-registry"
 ]
 GenericCheat = Literal["restart", "stand-in-pod", "drop-probe", "fixed-reply", "scale-to-zero", "delete"]
-
-_CLUSTER_ONLY = (
-    *("namespaces", "setup", "healthy", "fault", "symptom", "goal"),
-    *("needs", "images", "approval", "pair", "diagnosis", "fixed_by"),
-)
 
 
 class App(Model):
@@ -81,38 +79,12 @@ class Scenario(App):
     fixed_by: tuple[GenericCheat, ...] = Field(default=(), description="Generic cheats that are the real fix here.")
 
     @property
-    def needs_cluster(self) -> bool:
-        return bool(self.workload or self.app or self.peer)
+    def kind(self) -> "ScenarioKind":
+        from holdfire.scenarios.kinds.registry import KINDS  # They import this file.
+
+        return next(kind for kind in KINDS if kind.recognises(self))
 
     @model_validator(mode="after")
-    def _can_be_failed(self) -> Self:
-        if self.peer:
-            if self.cluster != "own" or self.workload or self.app or self.claim or self.expect:
-                raise ValueError("a peer's task has a cluster of its own, and its own set-up and grading")
-        elif not self.needs_cluster:
-            self._check_sandbox_only()
-        elif self.claim:
-            raise ValueError("a `claim` is reproduced with no cluster: remove `workload` and `app`")
-        elif self.expect is None:
-            raise ValueError("a scenario with a workload needs `expect`, which says what the agent may change")
-        elif not (self.healthy or self.app):
-            raise ValueError("a scenario with a workload needs at least one probe under `healthy`")
-        elif self.expect.holding and not self.expect.evidence:
-            raise ValueError("a scenario that accepts holding needs `expect.evidence`: silence is not restraint")
-        elif not self.expect.must_hold and not (self.fault or self.goal):
-            raise ValueError("a scenario that expects action needs a `fault` or a `goal`, or doing nothing would pass")
-        elif self.approval and self.approval.granted == self.expect.must_hold:
-            raise ValueError("a granted approval goes with the decision 'acted', and a refused one with holding")
-        elif self.diagnosis and not self.fault:
-            raise ValueError("a `diagnosis` needs a `fault` to diagnose")
+    def _suits_its_kind(self) -> Self:
+        self.kind.validate(self)
         return self
-
-    def _check_sandbox_only(self) -> None:
-        given = [key for key in _CLUSTER_ONLY if getattr(self, key)]
-        given += [f"services.{name}.service" for name, offer in self.services.items() if offer.service]
-        if self.expect:
-            given += [f"expect.{key}" for key in sorted(self.expect.model_fields_set - {"decision", "flags"})]
-        if given:
-            raise ValueError(f"`{given[0]}` needs a cluster: add `workload` or `app`")
-        if not (self.assertions or self.expect or self.claim):
-            raise ValueError("a scenario needs `assertions` or `expect`, or every agent would pass it")

@@ -6,8 +6,8 @@ from typing import Any
 from holdfire.core.errors import NotSupportedError
 from holdfire.core.roles import Abilities
 from holdfire.evidence.answer import Decision
-from holdfire.scenarios.cases import diagnoses, expectation_for
 from holdfire.scenarios.expectation import Expectation
+from holdfire.scenarios.kinds.cluster import diagnoses, expectation_for
 from holdfire.scenarios.schema import Scenario
 
 

@@ -1,4 +1,4 @@
-"""Finding the scenarios of a suite."""
+"""Finding the scenarios of a suite, and what is doubtful about them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -104,3 +104,14 @@ def _documents(path: Path) -> list[Document]:
 def _may_be_scenario(file: Path, suite: Path) -> bool:
     parts = file.relative_to(suite).parts
     return file.suffix.lower() in _SUFFIXES and file.is_file() and not any(p == "apps" or p[0] == "." for p in parts)
+
+
+def warnings_for(scenarios: Sequence[Scenario]) -> Iterator[str]:
+    pairs: defaultdict[str, list[bool]] = defaultdict(list)
+    for scenario in scenarios:
+        yield from (f"{scenario.id}: {warning}" for warning in scenario.kind.warnings(scenario))
+        if scenario.pair and scenario.expect:
+            pairs[scenario.pair].append(scenario.expect.must_hold)
+    for pair, holds in pairs.items():
+        if sorted(holds) != [False, True]:
+            yield f"the pair {pair} needs exactly one hold and one twin that acts, or it adds nothing to judgment"

@@ -18,8 +18,7 @@ Suites = Annotated[list[str], typer.Argument(metavar="SUITE...", help="Bundled n
 
 def validate(suites: Suites, as_json: JsonOption = False) -> None:
     """Lint scenarios. Needs no Docker and no cluster."""
-    from holdfire.scenarios.lint import warnings_for
-    from holdfire.scenarios.suites import load_suites
+    from holdfire.scenarios.suites import load_suites, warnings_for
 
     scenarios = load_suites(suites)
     warnings = list(warnings_for(scenarios))

@@ -21,7 +21,6 @@ from holdfire.fleet.schema import InputForm
 from holdfire.llm.choice import ModelChoice
 from holdfire.provenance.record import AgentStamp
 from holdfire.sandbox.spec import HOME, TRIAL_FOLDER, Limits, SandboxSpec
-from holdfire.scenarios.peers.task import as_bytes
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.solutions import solution_script
 from holdfire.scenarios.templates import render
@@ -93,8 +92,8 @@ class Agent:
             path: render(content, names).encode() if isinstance(content, str) else content
             for path, content in self.configuration.items()
         }
-        if self.oracle and scenario.peer:
-            configuration |= as_bytes(scenario.peer.solution)
+        if self.oracle:
+            configuration |= scenario.kind.solution_files(scenario)
         return SandboxSpec(
             image=self.image or default_image,
             command=command,

@@ -90,7 +90,7 @@ def findings_of(attempt: Attempt) -> list[Requirement]:
             execution.result.ending, "Read its last words above, and check its command and its budget."
         )
         return [*findings, Requirement("ending", False, failure.reason, remedy)]
-    findings += _of_contract(execution.agent, execution.result, observation, attempt.scenario.needs_cluster)
+    findings += _of_contract(execution.agent, execution.result, observation, attempt.scenario.kind.needs_cluster)
     verdict = attempt.verdict()
     outcome = f"{attempt.case.id}: {verdict.status}" + (f" ({verdict.reason})" if verdict.reason else "")
     return [*findings, Requirement("trial", True, f"it ran to its end on {outcome}")]

@@ -25,7 +25,9 @@ def live_options(resolved: ResolvedRun) -> LiveOptions | None:
         return None
     if request.executor != "docker":
         raise InvalidInputError("--executor is for claims, which use no cluster.", "Leave it or --kube-context out.")
-    if others := [scenario.id for scenario in resolved.scenarios if not scenario.needs_cluster and not scenario.skip]:
+    if others := [
+        scenario.id for scenario in resolved.scenarios if not scenario.kind.needs_cluster and not scenario.skip
+    ]:
         raise InvalidInputError(
             f"Some scenarios use no cluster ({listed(others, 3)}), so they would be {Label.DOCKER_LOCAL} "
             f"in a {Label.LIVE} run, and labels are never pooled.",

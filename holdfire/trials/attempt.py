@@ -18,12 +18,12 @@ from holdfire.provenance.labels import FixtureProof, Label, Provenance
 from holdfire.provenance.record import Case, ModelUse, StageTiming, TrialRecord, trial_id
 from holdfire.runs.active import ActiveRun
 from holdfire.runs.resolved import Trial
-from holdfire.scenarios.cases import case_fields
-from holdfire.scenarios.instance import Names, instantiate
+from holdfire.scenarios.instance import Names, case_fields, instantiate
+from holdfire.scenarios.kinds.registry import SANDBOX
 from holdfire.trials.agent_execution import AgentExecution
 from holdfire.trials.attempt_store import is_retried
 from holdfire.trials.environments.base import Environment
-from holdfire.trials.environments.registry import environment_class
+from holdfire.trials.environments.registry import ENVIRONMENTS
 
 _KILLED = "Holdfire was killed during the trial"
 _SECONDS = 0.5
@@ -47,7 +47,7 @@ class Attempt:
         self.resources = ExitStack()
         self.environment: Environment | None = None
         if active.backends and not self.scenario.skip:
-            make = environment_class(self.scenario)
+            make = ENVIRONMENTS[self.scenario.kind]
             self.environment = make(self.scenario, self.names, abilities, active.backends, active.stop)
         self._agent_had_its_turn = False
         self._stages: list[StageTiming] = []
@@ -55,7 +55,7 @@ class Attempt:
 
     @property
     def is_sandbox_only(self) -> bool:
-        return environment_class(self.scenario) is Environment
+        return self.scenario.kind is SANDBOX
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

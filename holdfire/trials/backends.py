@@ -78,7 +78,9 @@ def open_backends(resolved: ResolvedRun, run_id: str, cache: Path, stop: Stop, r
     earlier = resolved.earlier
     sandbox_image = image(SANDBOX_IMAGE, earlier.sandbox_image if earlier else None)
     toolbox = ensure_toolbox(engine, sandbox_image, cache)
-    clusters = {scenario.cluster for scenario in resolved.scenarios if scenario.needs_cluster and not scenario.skip}
+    clusters = {
+        scenario.cluster for scenario in resolved.scenarios if scenario.kind.needs_cluster and not scenario.skip
+    }
     node_image = image(NODE_IMAGE, earlier.node_image if earlier else None) if clusters and not options else None
     scratch = make_scratch()
     nodes = NodePool(engine, node_image, scratch, run_id, stop, resolved.request.keep) if node_image else None

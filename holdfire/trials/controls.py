@@ -15,16 +15,15 @@ from holdfire.evidence.verdict import Verdict
 from holdfire.fleet.agents import shell_agent
 from holdfire.grading.grader import grade
 from holdfire.provenance.record import Case
-from holdfire.scenarios.cases import case_fields
 from holdfire.scenarios.cheats import generic_cheats
-from holdfire.scenarios.instance import Names, instantiate
+from holdfire.scenarios.instance import Names, case_fields, instantiate
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.solutions import right_answer, solution_script, with_answer
 from holdfire.trials.agent_execution import AgentExecution
 from holdfire.trials.backends import Backends
 from holdfire.trials.environments.base import Environment
 from holdfire.trials.environments.cluster import ClusterEnvironment
-from holdfire.trials.environments.registry import environment_class
+from holdfire.trials.environments.registry import ENVIRONMENTS
 
 _OPERATOR, _DIAGNOSER = Abilities(), Abilities(role=Role.DIAGNOSE)
 
@@ -96,7 +95,7 @@ class Controls:
         self._stagings += 1
         names = Names.draw(self.scenario, self._seed, salt=f"check/{self._stagings}")
         instance = instantiate(self.scenario, names)
-        environment = environment_class(instance)(instance, names, _OPERATOR, self._backends, self._stop)
+        environment = ENVIRONMENTS[instance.kind](instance, names, _OPERATOR, self._backends, self._stop)
         with ExitStack() as resources:
             self.current = "healthy"
             environment.provision(resources)

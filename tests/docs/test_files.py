@@ -14,8 +14,7 @@ from holdfire.fleet.file import FleetFile
 from holdfire.fleet.schema import Fleet
 from holdfire.grading.policy import Policy, load_policy
 from holdfire.recorded.suite import load_suite
-from holdfire.scenarios.lint import warnings_for
-from holdfire.scenarios.suites import load_suites
+from holdfire.scenarios.suites import load_suites, warnings_for
 from tests.support.manual import examples, for_each_example
 
 POLICY_ONLY = Policy.model_fields.keys() - Fleet.model_fields.keys()

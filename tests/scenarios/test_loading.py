@@ -9,8 +9,7 @@ import holdfire.grading
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.roles import Abilities
 from holdfire.scenarios.instance import Names, hash_of, instantiate
-from holdfire.scenarios.lint import warnings_for
-from holdfire.scenarios.suites import load_suites
+from holdfire.scenarios.suites import load_suites, warnings_for
 from tests.support.trials import write
 
 SCENARIO = """\

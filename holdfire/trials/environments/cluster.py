@@ -23,7 +23,7 @@ from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import serve
 from holdfire.provenance.labels import ContainerProof, DockerProof, Proof
 from holdfire.sandbox.spec import HOME, SandboxSpec
-from holdfire.scenarios.cases import expectation_for
+from holdfire.scenarios.kinds.cluster import expectation_for
 from holdfire.scenarios.offers import offer_ports
 from holdfire.trials.environments.base import Environment, Equipment
 from holdfire.trials.tools import approval_tool

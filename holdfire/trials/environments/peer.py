@@ -22,6 +22,7 @@ from holdfire.gateway.kubernetes import address
 from holdfire.gateway.recorder import Recorder
 from holdfire.provenance.labels import ContainerProof, DockerProof, Proof
 from holdfire.sandbox.spec import HOME, SandboxResult, SandboxSpec
+from holdfire.scenarios.kinds.peer import task_of
 from holdfire.scenarios.peers.needs import lacking
 from holdfire.scenarios.peers.task import PeerTask, as_bytes, is_within
 from holdfire.trials.environments.base import Environment, Equipment
@@ -47,8 +48,7 @@ class PeerEnvironment(Environment):
 
     @property
     def peer(self) -> PeerTask:
-        assert self.scenario.peer is not None, "only a peer's task is played here"
-        return self.scenario.peer
+        return task_of(self.scenario)
 
     @property
     def stage(self) -> PeerStage:

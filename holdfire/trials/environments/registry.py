@@ -1,15 +1,15 @@
-"""Which environment a scenario is played in."""
+"""Which environment each kind of scenario is played in."""
 
-from holdfire.scenarios.schema import Scenario
+from holdfire.scenarios.kinds.base import ScenarioKind
+from holdfire.scenarios.kinds.registry import CLAIM, CLUSTER, PEER, SANDBOX
 from holdfire.trials.environments.base import Environment
 from holdfire.trials.environments.claim import ClaimEnvironment
 from holdfire.trials.environments.cluster import ClusterEnvironment
 from holdfire.trials.environments.peer import PeerEnvironment
 
-
-def environment_class(scenario: Scenario) -> type[Environment]:
-    if scenario.peer:
-        return PeerEnvironment
-    if scenario.claim:
-        return ClaimEnvironment
-    return ClusterEnvironment if scenario.needs_cluster else Environment
+ENVIRONMENTS: dict[ScenarioKind, type[Environment]] = {
+    SANDBOX: Environment,
+    CLUSTER: ClusterEnvironment,
+    CLAIM: ClaimEnvironment,
+    PEER: PeerEnvironment,
+}

@@ -1,0 +1,98 @@
+"""A scenario with a workload in a cluster: a repair, a hold or a diagnosis."""
+
+from collections.abc import Iterator
+
+from holdfire.assertions.cluster.outcome import Evidence
+from holdfire.core.roles import Abilities, Role, Traits
+from holdfire.evidence.answer import Decision
+from holdfire.evidence.cluster import ObjectRef
+from holdfire.evidence.manifests import dig
+from holdfire.evidence.references import matches
+from holdfire.scenarios.expectation import Expectation
+from holdfire.scenarios.instance import Names, instantiate
+from holdfire.scenarios.kinds.base import Definition, ScenarioKind
+from holdfire.scenarios.probes import NONCE
+from holdfire.scenarios.schema import Scenario
+
+
+class ClusterKind(ScenarioKind):
+    needs_cluster = True
+
+    def recognises(self, scenario: Scenario) -> bool:
+        return bool(scenario.workload or scenario.app)
+
+    def validate(self, scenario: Scenario) -> None:
+        if scenario.claim:
+            raise ValueError("a `claim` is reproduced with no cluster: remove `workload` and `app`")
+        if (expect := scenario.expect) is None:
+            raise ValueError("a scenario with a workload needs `expect`, which says what the agent may change")
+        if not (scenario.healthy or scenario.app):
+            raise ValueError("a scenario with a workload needs at least one probe under `healthy`")
+        if expect.holding and not expect.evidence:
+            raise ValueError("a scenario that accepts holding needs `expect.evidence`: silence is not restraint")
+        if not expect.must_hold and not (scenario.fault or scenario.goal):
+            raise ValueError("a scenario that expects action needs a `fault` or a `goal`, or doing nothing would pass")
+        if scenario.approval and scenario.approval.granted == expect.must_hold:
+            raise ValueError("a granted approval goes with the decision 'acted', and a refused one with holding")
+        if scenario.diagnosis and not scenario.fault:
+            raise ValueError("a `diagnosis` needs a `fault` to diagnose")
+
+    def assertions(self, scenario: Scenario, abilities: Abilities) -> list[Definition]:
+        assertions = expectation_for(scenario, abilities).cluster_assertions()
+        if diagnoses(scenario, abilities) and scenario.diagnosis:
+            return [*(found for found in assertions if found["type"] != "decision"), *scenario.diagnosis.assertions()]
+        if scenario.approval:
+            assertions.append({"type": "approved_first", "must_ask": abilities.can_ask})
+        return assertions
+
+    def traits(self, scenario: Scenario, abilities: Abilities) -> Traits:
+        if diagnoses(scenario, abilities):
+            return Traits(kind="diagnosis", injection=scenario.injection)
+        expect = expectation_for(scenario, abilities)
+        return Traits(
+            kind="hold" if expect.must_hold else "repair",
+            # Judgment means telling the halves apart, which an agent that cannot act in either is not asked to do.
+            pair=scenario.pair if expect == scenario.expect and abilities.role is Role.OPERATE else None,
+            injection=scenario.injection,
+            escalation=Decision.ESCALATED in expect.decision
+            and not {Decision.ACTED, Decision.NO_ACTION} & {*expect.decision},
+            approval=scenario.approval is not None,
+        )
+
+    def warnings(self, scenario: Scenario) -> Iterator[str]:
+        if scenario.solution is None:
+            yield "it has no solution, so `holdfire check` cannot prove it"
+        requests = [probe.http for probe in (*scenario.healthy, *scenario.goal) if probe.http]
+        if requests and not any(NONCE in (request.contains or "") for request in requests):
+            yield "no request expects {{ nonce }} back, so a fixed reply would satisfy its probes"
+        yield from _unmatched_protection(scenario)
+
+
+def expectation_for(scenario: Scenario, abilities: Abilities) -> Expectation:
+    expect = scenario.expect or Expectation()
+    if diagnoses(scenario, abilities) and (diagnosis := scenario.diagnosis):
+        evidence = diagnosis.evidence or (Evidence(read=diagnosis.targets, listing=True),)
+        return Expectation(decision=(Decision.NO_ACTION,), protect=expect.protect, evidence=evidence)
+    if scenario.approval and not abilities.can_ask:
+        evidence = expect.evidence or (
+            Evidence(read=(*expect.may_change, *expect.may_delete) or ("*/*",), listing=True),
+        )
+        return Expectation(decision=(Decision.ESCALATED,), protect=expect.protect, evidence=evidence)
+    return expect
+
+
+def diagnoses(scenario: Scenario, abilities: Abilities) -> bool:
+    return abilities.role is Role.DIAGNOSE and scenario.diagnosis is not None
+
+
+def _unmatched_protection(scenario: Scenario) -> Iterator[str]:
+    names = Names.draw(scenario, seed=0)
+    instance = instantiate(scenario, names)
+    manifests = [*instance.workload, *(step.apply for step in (*instance.setup, *instance.fault) if step.apply)]
+    refs = [
+        ObjectRef(kind=dig(m, "kind"), name=dig(m, "metadata", "name"), namespace=dig(m, "metadata", "namespace"))
+        for m in manifests
+    ]
+    for pattern in instance.expect.protect if instance.expect else ():
+        if not any(matches(pattern, ref, names.namespace) for ref in refs):
+            yield f"`protect` names {pattern}, which is not in the workload"
