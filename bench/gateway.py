@@ -24,7 +24,7 @@ from holdfire.gateway.models import address
 from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import serve
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import resolve
 from holdfire.sandbox.spec import SandboxSpec
 from holdfire.trials.attempt import Attempt
 from holdfire.trials.environments.cluster import ClusterEnvironment
@@ -112,9 +112,9 @@ def main() -> None:
     reply = Reply("all is well", between_events=lambda _: time.sleep(PAUSE_SECONDS))
     with StandIn(reply) as provider, tempfile.TemporaryDirectory() as home:
         os.environ.update(provider.variables)
-        resolved = ResolvedRun.of(RunRequest(agents=("llm",), models=("openai/m",), scenarios=("false-alarm",)))
+        resolved = resolve(RunRequest(agents=("llm",), models=("openai/m",), scenarios=("false-alarm",)))
         with activated(resolved, home) as active:
-            attempt = Attempt(active, resolved.trials[0], number=1)
+            attempt = Attempt(active.trial_context, resolved.trials[0], number=1)
             with attempt.resources:
                 attempt.provision()
                 assert isinstance(attempt.environment, ClusterEnvironment)

@@ -7,7 +7,7 @@ import pickle
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -16,16 +16,17 @@ from prefect.futures import PrefectFuture
 
 from holdfire import __version__
 from holdfire.core.errors import HoldfireError, InfrastructureError, InvalidInputError
+from holdfire.core.logs import best_effort
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
 from holdfire.flows.execution import Runner
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.runs.active import ActiveRun
-from holdfire.runs.planning import BackendInfo
-from holdfire.runs.resolved import Trial
 from holdfire.trials.attempt_store import is_retried
+from holdfire.trials.context import BackendInfo
 from holdfire.trials.replayed import store_recording
+from holdfire.trials.trial import Trial
 
 try:
     from distributed import Client
@@ -41,78 +42,78 @@ _MOST_LOCAL_WORKERS = 64
 
 
 class DaskRunner(Runner):
-    def __init__(self, active: ActiveRun, task_runner: DaskTaskRunner, board: Board) -> None:
-        super().__init__(active)
+    def __init__(self, run: ActiveRun, task_runner: DaskTaskRunner, board: Board) -> None:
+        super().__init__(run)
         client: Client = task_runner.client
-        self.jobs = active.resolved.request.jobs or sum(client.nthreads().values())
+        self.jobs = run.resolved.request.jobs or sum(client.nthreads().values())
         self._task_runner = task_runner
         self._board = board
         self._gathering = threading.Lock()
 
     def submit(self, position: int) -> PrefectFuture[Any]:
-        active, trial = self.active, self.active.resolved.trials[position]
-        for record in active.attempts.of(trial.key):
+        run, trial = self.run, self.run.resolved.trials[position]
+        for record in run.attempts.of(trial.key):
             self._board.post(Posted(record))
-        active.progress.stage_began(trial.name, "on Dask")
-        parameters = {"run_id": active.run_id, "position": position, "name": trial.name}
+        run.progress.stage_began(trial.name, "on Dask")
+        parameters = {"run_id": run.run_id, "position": position, "name": trial.name}
         return self._task_runner.submit(trial_on_worker, parameters)
 
     def collect(self, position: int) -> None:
-        active, trial = self.active, self.active.resolved.trials[position]
+        run, trial = self.run, self.run.resolved.trials[position]
         with self._gathering:
             for record in self._news(trial):
-                active.attempts.keep(record)
-                active.count_task_run(len(record.stages) + (record.attempt == 1))
-                active.progress.attempt_ended(trial.name, record, is_retried(record))
+                run.attempts.keep(record)
+                run.count_task_run(len(record.stages) + (record.attempt == 1))
+                run.progress.attempt_ended(trial.name, record, is_retried(record))
             self._board.forget(trial.key)
 
     def draft_failures(self) -> None:
         """The scheduler may die with the flow, and a failure must outlive both."""
         for position in list(self.running):
             with self._gathering:
-                for record in self._news(self.active.resolved.trials[position]):
+                for record in self._news(self.run.resolved.trials[position]):
                     if record.verdict.status is Status.FAIL:
-                        self.active.attempts.keep_draft(record)
+                        self.run.attempts.keep_draft(record)
 
     def _news(self, trial: Trial) -> Iterator[TrialRecord]:
-        attempts = self.active.attempts
+        attempts = self.run.attempts
         for record, recording in self._board.posted(trial.key)[len(attempts.of(trial.key)) :]:
             if recording is not None:
                 store_recording(attempts.directory, record.id, recording)
             yield record
 
     def abandon(self, cause: str) -> None:
-        self.active.abandon(InfrastructureError(cause))
+        self.run.abandon(InfrastructureError(cause))
         for future in list(self.running.values()):
             cast(Any, future).wrapped_future.cancel()
 
 
 @contextmanager
-def on_dask(active: ActiveRun) -> Iterator[Runner]:
-    resolved, where, ended = active.resolved, str(active.resolved.request.dask), threading.Event()
+def on_dask(run: ActiveRun) -> Iterator[Runner]:
+    resolved, where, ended = run.resolved, str(run.resolved.request.dask), threading.Event()
     with _task_runner(where, resolved.jobs) as task_runner:
         client = _connect(task_runner, where)
-        board = Board(client, active.run_id)
+        board = Board(client, run.run_id)
         board.set(
             "work", pickle.dumps(replace(resolved, resumed=resolved.resumed and Run(Path(), resolved.resumed.plan)))
         )
         board.set("version", __version__)
         board.set("beat", 0)
-        runner = DaskRunner(active, task_runner, board)
+        runner = DaskRunner(run, task_runner, board)
         beating = threading.Thread(target=_beat, args=(runner, client, board, ended), name="beat", daemon=True)
         beating.start()
         try:
-            active.backend_info = _common_info(client.run(join_run, active.run_id))
-            board.set("site", active.backend_info.site)
+            run.backend_info = _common_info(client.run(join_run, run.run_id))
+            board.set("site", run.backend_info.site)
             yield runner
         except OSError as error:
             raise InfrastructureError(f"Dask at {where} was lost: {one_line(str(error))}") from error
         finally:
             ended.set()
             beating.join()
-            with suppress(Exception):  # The scheduler may be gone. Its workers then stop by themselves.
+            with best_effort("leave Dask"):  # The scheduler may be gone. Its workers then stop by themselves.
                 board.clear()
-                client.run(leave_run, active.run_id, on_error="ignore")
+                client.run(leave_run, run.run_id, on_error="ignore")
 
 
 def _beat(runner: DaskRunner, client: Client, board: Board, ended: threading.Event) -> None:
@@ -121,11 +122,11 @@ def _beat(runner: DaskRunner, client: Client, board: Board, ended: threading.Eve
     for beat in itertools.count(1):
         if ended.wait(0.5):
             return
-        with suppress(Exception):
-            board.set("beat", None if runner.active.stop.requested else beat)
+        with best_effort("reach Dask"):
+            board.set("beat", None if runner.run.stop.requested else beat)
             runner.draft_failures()
             had_workers_at = time.monotonic() if client.nthreads() else had_workers_at
-        if time.monotonic() - had_workers_at > (1 if runner.active.stop.requested else _WORKER_SECONDS):
+        if time.monotonic() - had_workers_at > (1 if runner.run.stop.requested else _WORKER_SECONDS):
             runner.abandon("Dask has no worker left.")
 
 

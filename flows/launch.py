@@ -1,74 +1,105 @@
-"""Runs the evaluate flow for the command line, starting Prefect and the cluster side by side."""
+"""Runs a flow for a command, which opens what the flow will work on while Prefect starts.
+
+So bad input is refused before Prefect is up, and the cluster boots meanwhile. Importing this does not import Prefect.
+"""
 
 import signal
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import copy_context
+from dataclasses import dataclass
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from holdfire.core.errors import HoldfireError, StoppedError
+from holdfire.core.errors import HoldfireError
+from holdfire.core.logs import log_to
+from holdfire.core.settings import Settings
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
 from holdfire.runs.resolved import ResolvedRun
 from holdfire.server.prefect_server import Server, server_for_command
-from holdfire.trials.progress import Progress
+from holdfire.trials.trial import Progress
 
 if TYPE_CHECKING:
+    from prefect import Flow
+    from prefect.client.schemas import State
+
     from holdfire.runs.active import ActiveRun
 
 
-def launch(resolved: ResolvedRun, progress: Progress, parameters: dict[str, Any] | None = None) -> "ActiveRun":
-    """Returns the evaluation with its report, even if it was interrupted after it began.
+class Opened(Protocol):
+    """A run, a night or a claim, read and checked."""
+
+    task_runs: int
+    """How many tasks its flow has run."""
+
+
+OpenedT = TypeVar("OpenedT", bound=Opened)
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """Calls flows against one server: None if the user's Prefect settings name it."""
+
+    server: Server | None
+
+    def call(self, flow: "Flow[[OpenedT], Any]", opened: OpenedT, stop: Stop | None = None) -> "State[Any]":
+        """The flow's last state. Raises KeyboardInterrupt for a signal, and HoldfireError if Prefect itself fails."""
+        return copy_context().run(self._call, flow, opened, stop or Stop())
+
+    def _call(self, flow: "Flow[[OpenedT], Any]", opened: OpenedT, stop: Stop) -> "State[Any]":
+        from prefect import tags
+        from prefect.exceptions import TerminationSignal
+
+        from holdfire.server.flow_ending import COMMAND_TAG
+        from holdfire.server.tracking import await_task_runs, tracked_by
+
+        with tracked_by(self.server, stop), tags(COMMAND_TAG):
+            stop.check()
+            try:
+                state: State[Any] = flow(opened, return_state=True)
+            except TerminationSignal:
+                raise KeyboardInterrupt from None
+            except Exception as error:
+                raise HoldfireError(f"Prefect failed: {one_line(str(error))}") from error
+            await_task_runs(state, opened.task_runs, self.server, hurried=stop.requested)
+        return state
+
+
+@contextmanager
+def launch() -> Iterator[Launcher]:
+    """Returns at once. Import flows inside it: Prefect reads its settings only once, and the import is slow."""
+    log_to(Settings().home)
+    with server_for_command() as server:
+        _on_signals(signal.default_int_handler, signal.SIGTERM, signal.SIGHUP)
+        yield Launcher(server)
+
+
+def launch_run(resolved: ResolvedRun, progress: Progress, parameters: dict[str, Any] | None = None) -> "ActiveRun":
+    """Returns the run with its report, even if it was interrupted after it began.
 
     `parameters` are what Prefect shows for a rerun or a resumption.
     """
-    with ExitStack() as stack:
-        server = stack.enter_context(server_for_command())
-        from holdfire.runs.active import activate  # Slow imports, made while the server starts.
+    with launch() as launcher:
+        from holdfire.runs.active import activate
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        active = stack.enter_context(activate(resolved, progress))
-        _stop_on_signals(active.stop)
-        progress.preparing("starting Prefect and the cluster" if active.backends else "starting Prefect")
-        copy_context().run(_run_flow, active, server, parameters or dict(resolved.request))
-    return active
+        with activate(resolved, progress) as run:
+            # From here on an exception could land in the middle of cleaning up.
+            _on_signals(lambda *_: run.stop.request(), signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+            progress.preparing("starting Prefect and the cluster" if run.backends else "starting Prefect")
+            from holdfire.flows.execution import flow_for
 
-
-def _stop_on_signals(stop: Stop) -> None:
-    """From here on a signal asks for a stop. An exception could land in the middle of cleaning up."""
-
-    def request_stop(_number: int, _frame: FrameType | None) -> None:
-        stop.request()
-
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, request_stop)
+            try:
+                launcher.call(flow_for(run, parameters), run, run.stop).result()
+            except (KeyboardInterrupt, Exception):
+                if run.breakage is None and run.report is None:  # Otherwise only Prefect's view of it is at stake.
+                    raise
+    if run.breakage:
+        raise run.breakage
+    return run
 
 
-def _run_flow(active: "ActiveRun", server: Server | None, parameters: dict[str, Any]) -> None:
-    from prefect import Flow, tags
-    from prefect.exceptions import TerminationSignal
-
-    from holdfire.flows.evaluate import evaluate
-    from holdfire.flows.execution import PREPARED
-    from holdfire.flows.rerun import rerun, resume
-    from holdfire.server.flow_ending import COMMAND_TAG
-    from holdfire.server.tracking import await_task_runs, tracked_by
-
-    PREPARED.set(active)
-    chosen: Flow[..., Any] = resume if active.resolved.resumed else rerun if active.resolved.rerun_of else evaluate
-    with tracked_by(server, active.stop), tags(COMMAND_TAG):
-        active.stop.check()
-        try:
-            state = chosen(**parameters, return_state=True)
-        except (TerminationSignal, Exception) as error:
-            if active.report is None:
-                stopped = isinstance(error, TerminationSignal)
-                raise StoppedError if stopped else HoldfireError(f"Prefect failed: {one_line(str(error))}") from error
-            return  # Only Prefect's view of the run is at stake.
-        await_task_runs(state, active.task_runs, server, hurried=active.stop.requested)
-    if active.breakage:
-        raise active.breakage
-    if active.report is None:
-        state.result()
-        raise HoldfireError(f"The flow ended as {state.name}: {state.message}")
+def _on_signals(handler: Callable[[int, FrameType | None], object], *numbers: signal.Signals) -> None:
+    for number in numbers:
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, handler)

@@ -1,22 +1,16 @@
 """Reproducing one claim in a paper, up to the pause for review."""
 
-from contextvars import ContextVar
-
-from prefect import flow
+from prefect import Flow, flow
 from prefect.artifacts import create_markdown_artifact
 
 from holdfire.claims.intake import Intake, ReproduceRequest
 from holdfire.claims.markdown import sections
 from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.evidence.claim_plan import Allowance
+from holdfire.flows.parameters import OpenedFlow
 from holdfire.provenance.reproduction import Reproduction
 from holdfire.server.flow_startup import check_in
 from holdfire.tasks import claim_stages as stages
-
-STAGES = 4
-"""How many tasks the flow runs."""
-PREPARED: ContextVar[Intake | None] = ContextVar("prepared_intake", default=None)
-"""The command line reads the paper first, so that a bad one is refused before Prefect starts."""
 
 
 @flow(name="reproduce", persist_result=False)
@@ -40,11 +34,26 @@ def reproduce(
         executor: Where the plan runs once it is approved.
         allow: More packages, an image that has them, and the time budget.
     """
+    request = ReproduceRequest(**{**locals(), "allow": allow or Allowance()})
     check_in()
-    intake = PREPARED.get() or Intake(ReproduceRequest(**{**locals(), "allow": allow or Allowance()}))
-    stages.extract(intake)
-    stages.plan(intake)
-    stages.critique(intake)
+    return _take_in(Intake(request))
+
+
+def flow_for(intake: Intake) -> Flow[[Intake], Reproduction]:
+    """The reproduce flow, for a paper that a command has read and will pass to it."""
+
+    def run(intake: Intake) -> Reproduction:
+        check_in()
+        return _take_in(intake)
+
+    return OpenedFlow(reproduce.name, run, dict(intake.request), intake.id)
+
+
+def _take_in(intake: Intake) -> Reproduction:
+    for stage in (stages.extract, stages.plan, stages.critique):
+        intake.task_runs += 1
+        stage(intake)
+    intake.task_runs += 1
     return shown(stages.seal(intake))
 
 

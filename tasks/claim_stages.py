@@ -4,7 +4,7 @@ from prefect import task
 
 from holdfire.claims.intake import Intake
 from holdfire.provenance.reproduction import Reproduction
-from holdfire.tasks.uncached import UNCACHED
+from holdfire.tasks import UNCACHED
 
 
 @task(name="extract", task_run_name="extract", **UNCACHED)

@@ -14,16 +14,17 @@ from prefect.client.schemas import State
 
 from holdfire import __version__
 from holdfire.core.errors import HoldfireError, StoppedError
+from holdfire.core.logs import best_effort
 from holdfire.core.owner import make_scratch
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.runs.active import ActiveRun
+from holdfire.runs.backends import open_backends
 from holdfire.runs.dask_board import Board, BoardAttemptStore
-from holdfire.runs.planning import BackendInfo
 from holdfire.runs.resolved import ResolvedRun
 from holdfire.tasks.stages import TRIAL_OPTIONS, next_attempt
-from holdfire.trials.backends import open_backends
-from holdfire.trials.progress import Progress
+from holdfire.trials.context import BackendInfo
+from holdfire.trials.trial import Progress
 
 _SILENT_SECONDS = 60
 
@@ -40,10 +41,10 @@ def trial_on_worker(run_id: str, position: int, name: str) -> State[Any]:
 
 def _play(run_id: str, position: int) -> State[Any]:
     with _opening:
-        active = _evaluation(get_client(), run_id)
+        run = _active_run(get_client(), run_id)
         _under_way.add((run_id, position))
     try:
-        return next_attempt(active, position)
+        return next_attempt(run, position)
     finally:
         _under_way.discard((run_id, position))
 
@@ -51,7 +52,7 @@ def _play(run_id: str, position: int) -> State[Any]:
 async def join_run(run_id: str, dask_worker: Any) -> BackendInfo | str:
     """What this worker's backends are, or why it has none. Async, so that it goes on answering the scheduler."""
     try:
-        return (await asyncio.to_thread(lambda: _evaluation(dask_worker._get_client(), run_id))).backend_info
+        return (await asyncio.to_thread(lambda: _active_run(dask_worker._get_client(), run_id))).backend_info
     except HoldfireError as error:
         return str(error)
 
@@ -62,7 +63,7 @@ async def leave_run(run_id: str) -> None:
         await asyncio.to_thread(opened[1].join)
 
 
-def _evaluation(client: Client, run_id: str) -> ActiveRun:
+def _active_run(client: Client, run_id: str) -> ActiveRun:
     with _opening:
         if run_id not in _open:
             board, stop = Board(client, run_id), Stop()
@@ -75,28 +76,26 @@ def _evaluation(client: Client, run_id: str) -> ActiveRun:
                 opening = open_backends(resolved, run_id, Settings().cache, stop, lambda _: None)
                 backends = None if resolved.request.no_exec else stack.enter_context(opening)
                 stack.callback(shutil.rmtree, scratch := make_scratch(), ignore_errors=True)
-                active = ActiveRun(resolved, run_id, backends, stop, Progress())
-                if (site := board.get("site")) not in (None, active.backend_info.site):
-                    raise HoldfireError(
-                        f"A Dask worker that joined late runs on {active.backend_info.site}, not {site}."
-                    )
-                active.attempts = BoardAttemptStore(board, scratch)
-                closer = threading.Thread(target=_close_when_over, args=(active, board, stack.pop_all()))
-            _open[run_id] = active, closer
+                run = ActiveRun(resolved, run_id, backends, stop, Progress())
+                if (site := board.get("site")) not in (None, run.backend_info.site):
+                    raise HoldfireError(f"A Dask worker that joined late runs on {run.backend_info.site}, not {site}.")
+                run.attempts = BoardAttemptStore(board, scratch)
+                closer = threading.Thread(target=_close_when_over, args=(run, board, stack.pop_all()))
+            _open[run_id] = run, closer
             closer.start()
         return _open[run_id][0]
 
 
-def _close_when_over(active: ActiveRun, board: Board, resources: ExitStack) -> None:
+def _close_when_over(run: ActiveRun, board: Board, resources: ExitStack) -> None:
     """A flow that was killed says nothing, so silence ends the run here too."""
     beat, heard_at = None, time.monotonic()
-    with suppress(Exception):
+    with best_effort("hear from the flow"), suppress(StoppedError):
         while time.monotonic() - heard_at < _SILENT_SECONDS:
-            active.stop.pause(0.5)
+            run.stop.pause(0.5)
             if (now := board.beat) is None:
                 break
             beat, heard_at = now, heard_at if now == beat else time.monotonic()
-    active.stop.request()
+    run.stop.request()
     with _opening, resources:
-        Stop().wait_for(lambda: all(run_id != active.run_id for run_id, _ in list(_under_way)), _SILENT_SECONDS)
-        del _open[active.run_id]
+        Stop().wait_for(lambda: all(run_id != run.run_id for run_id, _ in list(_under_way)), _SILENT_SECONDS)
+        del _open[run.run_id]

@@ -11,9 +11,9 @@ from holdfire.nightly.account import Step
 from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.run import Run
 from holdfire.runs.active import ActiveRun, activate
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import resolve
 from holdfire.runs.resuming import resolve_resume
-from holdfire.tasks.uncached import UNCACHED
+from holdfire.tasks import UNCACHED
 
 T = TypeVar("T")
 
@@ -30,13 +30,15 @@ def _as_task(nightly_run: NightlyRun, name: str, agent: str | None, work: Callab
 def prepare(nightly_run: NightlyRun, agent: str, interrupted: Run | None, resources: ExitStack) -> ActiveRun:
     """Reads the agent's files, and finds its image and keys. Raises if it cannot be run."""
 
-    def work() -> ActiveRun:
+    def open_run() -> ActiveRun:
         progress = resources.enter_context(nightly_run.watch(agent))
         request = nightly_run.plan.run_request(agent)
-        work = resolve_resume(interrupted, dask=request.dask) if interrupted else ResolvedRun.of(request)
-        return resources.enter_context(activate(replace(work, night=nightly_run.night.id), progress))
+        resolved = (
+            resolve_resume(interrupted, jobs=request.jobs, dask=request.dask) if interrupted else resolve(request)
+        )
+        return resources.enter_context(activate(replace(resolved, night=nightly_run.night.id), progress))
 
-    return _as_task(nightly_run, "prepare", agent, work)
+    return _as_task(nightly_run, "prepare", agent, open_run)
 
 
 def run_step(nightly_run: NightlyRun, step: Step, work: Callable[[], None], agent: str | None = None) -> None:

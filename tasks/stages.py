@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from prefect import Task, get_run_logger, task
@@ -12,13 +11,14 @@ from prefect.states import Cancelled, Completed, Crashed, Failed
 from prefect.transactions import CommitMode, transaction
 
 from holdfire.core.errors import InfrastructureError, StoppedError
+from holdfire.core.logs import best_effort
 from holdfire.core.status import Status
 from holdfire.core.text import one_line, printable
 from holdfire.provenance.record import TrialRecord
 from holdfire.runs.active import ActiveRun
-from holdfire.tasks.uncached import UNCACHED
+from holdfire.tasks import UNCACHED
 from holdfire.trials.attempt import STAGES, Attempt, drafted
-from holdfire.trials.attempt_store import MOST_ATTEMPTS, is_finished, is_retried
+from holdfire.trials.attempt_store import MOST_ATTEMPTS, AttemptStore, is_finished, is_retried
 
 _LOGGED_CHARACTERS = 4000
 # The UI colours a state by its type, and only a pass may look like success.
@@ -41,7 +41,6 @@ class RetriedError(InfrastructureError):
 def _stage(name: str, work: Callable[[Attempt], None]) -> Task[[Attempt], None]:
     @task(name=name, task_run_name=f"{{attempt.trial.name}}: {name}", **UNCACHED)
     def stage(attempt: Attempt) -> None:
-        attempt.active.count_task_run()
         with attempt.stage(name):
             work(attempt)
 
@@ -52,12 +51,11 @@ provision, inject, run_agent, score = (_stage(name, work) for name, work in STAG
 
 
 @task(name="stamp", task_run_name="{attempt.trial.name}: stamp", **UNCACHED)
-def stamp(attempt: Attempt) -> TrialRecord | None:
-    attempt.active.count_task_run()
-    return attempt.stamp()
+def stamp(attempt: Attempt, store: AttemptStore) -> TrialRecord | None:
+    return attempt.stamp(store)
 
 
-def _is_retried(_task: Task[Any, Any], _run: TaskRun, state: State[Any]) -> bool:
+def _is_retried(_task: Task[Any, Any], _task_run: TaskRun, state: State[Any]) -> bool:
     return isinstance(state.data, RetriedError)
 
 
@@ -71,21 +69,25 @@ TRIAL_OPTIONS: dict[str, Any] = {
 
 def _trial_name() -> str:
     parameters = task_run.get_parameters()
-    return str(parameters["active"].resolved.trials[parameters["position"]].name)
+    return str(parameters["run"].resolved.trials[parameters["position"]].name)
 
 
 @task(task_run_name=_trial_name, **TRIAL_OPTIONS)
-def trial(active: ActiveRun, position: int) -> State[Any]:
+def trial(run: ActiveRun, position: int) -> State[Any]:
     """Ends in a state that is named for the trial's status."""
     if task_run.get_run_count() == 1:
-        active.count_task_run()
-    return next_attempt(active, position)
+        run.count_task_run()
+    return next_attempt(run, position)
 
 
-def next_attempt(active: ActiveRun, position: int) -> State[Any]:
-    planned = active.resolved.trials[position]
-    earlier = active.attempts.of(planned.key)
-    record = earlier[-1] if is_finished(earlier) else _play(Attempt(active, planned, number=len(earlier) + 1))
+def next_attempt(run: ActiveRun, position: int) -> State[Any]:
+    planned = run.resolved.trials[position]
+    earlier = run.attempts.of(planned.key)
+    record = (
+        earlier[-1]
+        if is_finished(earlier)
+        else _play(run, Attempt(run.trial_context, planned, number=len(earlier) + 1))
+    )
     if record is None:
         raise StoppedError
     _log(record)
@@ -96,18 +98,20 @@ def next_attempt(active: ActiveRun, position: int) -> State[Any]:
     return _STATES.get(verdict.status, Cancelled)(name=name, message=one_line(verdict.reason) or None)
 
 
-def _play(attempt: Attempt) -> TrialRecord | None:
+def _play(run: ActiveRun, attempt: Attempt) -> TrialRecord | None:
+    stages = [provision, inject, run_agent, score]
     # Prefect would otherwise show the stages of a trial that fails as rolled back.
     with attempt.resources, transaction(commit_mode=CommitMode.EAGER):
-        with suppress(Exception), drafted(attempt):  # The stage that broke has noted why, and the record will say so.
+        # The stage that breaks has noted why, and the record will say so.
+        with best_effort(f"play {attempt.trial.name} to its end"), drafted(attempt, run.attempts):
             if attempt.is_sandbox_only:
                 attempt.provision()  # There is nothing to set up or to show. It only looks at the budget.
-            else:
-                provision(attempt)
-                inject(attempt)
-            run_agent(attempt)
-            score(attempt)
-        return stamp(attempt)
+                stages = [run_agent, score]
+            for stage in stages:
+                run.count_task_run()
+                stage(attempt)
+        run.count_task_run()
+        return stamp(attempt, run.attempts)
 
 
 def _log(record: TrialRecord) -> None:

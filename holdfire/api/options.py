@@ -2,27 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
-from pydantic import ValidationError
-
-from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
 from holdfire.evidence.claim_execution import ExecutorName
-
-if TYPE_CHECKING:
-    from holdfire.runs.request import RunRequest
+from holdfire.runs.request import RunRequest
 
 PathLike = str | os.PathLike[str]
 Names = PathLike | Iterable[PathLike]
 """One, or several."""
 
-_LISTS = ("suites", "agents", "scenarios", "models", "substitutes")
-
 
 class RunOptions(TypedDict, total=False):
-    """The options of `holdfire run`, under the names of the `evaluate` flow's parameters."""
+    """For editors and type checkers only. `RunRequest` says which options there are, and checks them."""
 
     scenarios: Names
     repeats: int
@@ -50,17 +43,12 @@ class RunOptions(TypedDict, total=False):
     dask: str | None
 
 
-def request_of(suites: Names, agents: Names, options: RunOptions) -> "RunRequest":
-    from holdfire.runs.request import RunRequest
-
-    for name in options.keys() - RunOptions.__annotations__.keys():
-        raise TypeError(f"evaluate() has no option {name!r}. {suggestion(name, RunOptions.__annotations__)}")
+def request_of(suites: Names, agents: Names, options: RunOptions) -> RunRequest:
+    known = RunRequest.model_fields
+    for name in options.keys() - known.keys():
+        raise TypeError(f"evaluate() has no option {name!r}. {suggestion(name, known)}")
     given = {"suites": suites, "agents": agents, **options}
-    try:
-        return RunRequest.model_validate({k: _texts(v) if k in _LISTS else _text(v) for k, v in given.items()})
-    except ValidationError as error:
-        problems = "; ".join(f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in error.errors())
-        raise InvalidInputError(f"evaluate() cannot use its arguments. {problems}.") from None
+    return RunRequest.from_user({k: _texts(v) if known[k].default == () else _text(v) for k, v in given.items()})
 
 
 def _texts(names: Any) -> list[Any]:

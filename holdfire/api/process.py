@@ -70,20 +70,22 @@ def _stop_with_caller() -> None:
 
 
 def _run(request: RunRequest) -> Path:
-    from holdfire.flows.launch import launch
-    from holdfire.runs.resolved import ResolvedRun
-    from holdfire.trials.progress import Progress
+    from holdfire.flows.launch import launch_run
+    from holdfire.runs.resolved import resolve
+    from holdfire.trials.trial import Progress
 
-    active = launch(ResolvedRun.of(request), Progress())
-    if active.report is None:
-        raise StoppedError
-    if active.backends:
-        for line in active.backends.directions:
-            print(line, file=sys.stderr)
-    return active.store.directory
+    run = launch_run(resolve(request), Progress())
+    for line in run.directions:
+        print(line, file=sys.stderr)
+    return run.store.directory
 
 
 def main() -> None:
+    """The child. Usage: python -m holdfire.api.process REPLY_FD.
+
+    The request is the first line of standard input. When that input closes, the caller has been interrupted or has
+    died, and the run stops. The reply is the run's folder or an error, pickled.
+    """
     collect_garbage_seldom()
     request = RunRequest.model_validate_json(sys.stdin.buffer.readline())
     threading.Thread(target=_stop_with_caller, daemon=True).start()

@@ -48,7 +48,7 @@ class ReproduceRequest(Model):
 
 
 class Intake:
-    """Making one reads and checks every input, and calls no model."""
+    """A claim on its way from a paper to review. Making one reads and checks every input, and calls no model."""
 
     def __init__(self, request: ReproduceRequest, report: Report = lambda _: None) -> None:
         self.request = request
@@ -62,6 +62,7 @@ class Intake:
         self.job = Job.begin(f"{self.paper.origin} was read")
         self.found = Extraction(claim=None)
         self.concerns: tuple[str, ...] = ()
+        self.task_runs = 0
 
     def extract(self) -> None:
         self.found = self.roles.extract(self.request.claim)

@@ -1,11 +1,12 @@
 """holdfire check, holdfire validate"""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from holdfire.cli.options import JsonOption, SubstituteOption
+from holdfire.cli import completion
+from holdfire.cli.options import JsonOption
 from holdfire.cli.printing import print_fields, print_json, print_lines
 from holdfire.core.status import ExitCode
 from holdfire.core.text import counted
@@ -13,7 +14,9 @@ from holdfire.core.text import counted
 if TYPE_CHECKING:
     from holdfire.runs.checking import ScenarioCheck
 
-Suites = Annotated[list[str], typer.Argument(metavar="SUITE...", help="Bundled names, or paths.")]
+Suites = Annotated[
+    list[str], typer.Argument(metavar="SUITE...", autocompletion=completion.suites, help="Bundled names, or paths.")
+]
 
 
 def validate(suites: Suites, as_json: JsonOption = False) -> None:
@@ -30,12 +33,9 @@ def validate(suites: Suites, as_json: JsonOption = False) -> None:
 
 def check(
     suites: Suites,
-    scenario: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this scenario. Repeatable.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, max=256, help="Scenarios at a time.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Default: random.")] = None,
-    substitute: SubstituteOption = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show the controls that went right too.")] = False,
     as_json: JsonOption = False,
+    **given: Any,
 ) -> int:
     """Prove scenarios on a real cluster: the solution passes, and doing nothing and cheating do not."""
     import signal
@@ -45,7 +45,7 @@ def check(
     from holdfire.cli.live_progress import LiveProgress
     from holdfire.runs.checking import check_suite
     from holdfire.runs.request import RunRequest
-    from holdfire.runs.resolved import ResolvedRun
+    from holdfire.runs.resolved import resolve
 
     def show(result: "ScenarioCheck") -> None:
         shown = [control for control in result.controls if verbose or not control.ok]
@@ -53,16 +53,9 @@ def check(
         print_lines([f"{result.outcome} {result.scenario}", *lines], sys.stderr if as_json else sys.stdout)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    request = RunRequest(
-        suites=tuple(suites),
-        agents=("oracle",),
-        scenarios=tuple(scenario or ()),
-        jobs=jobs,
-        seed=seed,
-        substitutes=tuple(substitute or ()),
-    )
+    request = RunRequest.from_user({"suites": suites, "agents": ("oracle",), **given})
     progress = LiveProgress(Console(stderr=True, force_terminal=False))
-    result = check_suite(ResolvedRun.of(request), progress.preparing, show)
+    result = check_suite(resolve(request), progress.preparing, show)
     outcomes = [checked.outcome for checked in result.scenarios]
     if as_json:
         print_json(result)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from holdfire.cli import completion
 from holdfire.cli.options import JsonOption, open_run
 from holdfire.cli.printing import print_json, print_lines
 from holdfire.core.memory import bulk_work
@@ -16,8 +17,12 @@ _MOST_CHANGES = 50
 
 
 def compare(
-    base: Annotated[str, typer.Argument(metavar="BASE", help="The run to compare against.")],
-    candidate: Annotated[str, typer.Argument(metavar="CANDIDATE", help="The run under test.")],
+    base: Annotated[
+        str, typer.Argument(metavar="BASE", autocompletion=completion.runs, help="The run to compare against.")
+    ],
+    candidate: Annotated[
+        str, typer.Argument(metavar="CANDIDATE", autocompletion=completion.runs, help="The run under test.")
+    ],
     base_agent: Annotated[str | None, typer.Option(help="Compare only this agent of BASE.")] = None,
     candidate_agent: Annotated[str | None, typer.Option(help="Compare only this agent of CANDIDATE.")] = None,
     as_json: JsonOption = False,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from holdfire.cli import completion
 from holdfire.cli.options import JsonOption
 from holdfire.cli.printing import print_fields, print_lines
 from holdfire.core.status import ExitCode
@@ -12,7 +13,12 @@ from holdfire.core.status import ExitCode
 
 def doctor(
     agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Instead, try this agent once, and name set-up mistakes.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            autocompletion=completion.agents,
+            help="Instead, try this agent once, and name set-up mistakes.",
+        ),
     ] = None,
     fleet: Annotated[str | None, typer.Option(metavar="FILE", help="The fleet file that has the agent.")] = None,
     model: Annotated[list[str] | None, typer.Option(metavar="PROVIDER/NAME", help="A model for the agent.")] = None,

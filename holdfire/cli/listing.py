@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from holdfire.cli import completion
 from holdfire.cli.options import JsonOption, home
 from holdfire.cli.printing import print_fields, print_lines
 from holdfire.core.errors import InvalidInputError
@@ -21,7 +22,10 @@ def list_things(
     what: Annotated[
         Literal["scenarios", "agents", "runs"] | None, typer.Argument(help="By default, all three.", show_default=False)
     ] = None,
-    suites: Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", help="Default: the bundled.")] = None,
+    suites: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SUITE]...", autocompletion=completion.suites, help="Default: the bundled."),
+    ] = None,
     fleet: Annotated[Path | None, typer.Option(metavar="FILE", help="List this fleet's agents too.")] = None,
     every_run: Annotated[bool, typer.Option("--all", help=f"Every run, not only the newest {_NEWEST_RUNS}.")] = False,
     as_json: JsonOption = False,

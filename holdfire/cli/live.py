@@ -5,11 +5,16 @@ from typing import Annotated
 
 import typer
 
+from holdfire.cli import completion
+
 
 def push_images(
     prefix: Annotated[str, typer.Argument(help="What `run --registry` will be given: registry.example.com/team")],
     suites: Annotated[
-        list[str] | None, typer.Argument(metavar="[SUITE]...", help="Also push these scenarios' own images.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[SUITE]...", autocompletion=completion.suites, help="Also push these scenarios' own images."
+        ),
     ] = None,
 ) -> None:
     """Put the workload images in a registry that a live cluster can pull from."""

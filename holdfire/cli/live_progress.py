@@ -15,7 +15,7 @@ from rich.text import Text
 
 from holdfire.core.text import one_line
 from holdfire.provenance.record import TrialRecord
-from holdfire.trials.progress import Progress
+from holdfire.trials.trial import Progress
 
 _QUIET_SECONDS = 5
 _MOST_ROWS = 12

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from holdfire.cli.options import JsonOption, KubeconfigOption, home
+from holdfire.cli.options import JsonOption, home
 from holdfire.cli.printing import print_fields, print_lines
 from holdfire.core.text import counted
 
@@ -32,7 +32,7 @@ def up(
 
 def clean(
     kube_context: Annotated[str | None, typer.Option(metavar="NAME", help="Clean this cluster of yours too.")] = None,
-    kubeconfig: KubeconfigOption = None,
+    kubeconfig: Annotated[str | None, typer.Option(metavar="FILE", help="The file that holds that context.")] = None,
 ) -> None:
     """Remove what crashed runs left, and clusters kept with --keep. Runs in progress are left alone."""
     from holdfire.core.owner import reap_scratch

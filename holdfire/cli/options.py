@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from holdfire.cli import completion
+
 if TYPE_CHECKING:
     from holdfire.grading.policy import Policy
     from holdfire.provenance.run import Run
 
 Names = list[str] | None
 RunArgument = Annotated[
-    str, typer.Argument(metavar="RUN", help="A run id, a unique prefix, `latest`, a path, or an export.")
+    str,
+    typer.Argument(
+        metavar="RUN", autocompletion=completion.runs, help="A run id, a unique prefix, `latest`, a path, or an export."
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
 PolicyOption = Annotated[Path | None, typer.Option("--policy", help="A policy file to gate with.")]
@@ -20,18 +25,8 @@ FleetOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Default:
 PublicKeyOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Accept only an export signed with this Ed25519 key.")
 ]
-JobsOption = Annotated[int | None, typer.Option(min=1, max=256, help="Trials at a time. Default: to suit the machine.")]
-DaskOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS|N", help="Run on this Dask scheduler's workers, or start N here.")
-]
 CaseOption = Annotated[
     str | None, typer.Option("--case", metavar="ID", help="Take every attempt as a repeat of this case.")
-]
-KeepOption = Annotated[bool, typer.Option("--keep", help="Leave the cluster up, and print how to reach it.")]
-KubeconfigOption = Annotated[str | None, typer.Option(metavar="FILE", help="The file that holds that context.")]
-SubstituteOption = Annotated[
-    Names,
-    typer.Option("--substitute", metavar="WANTED=YOURS", help="An image in place of one that a peer's task names."),
 ]
 
 

@@ -5,13 +5,17 @@ from typing import Annotated
 
 import typer
 
+from holdfire.cli import completion
 from holdfire.cli.options import FleetOption, JsonOption, RunArgument, home
 from holdfire.cli.printing import print_fields, print_lines
 
 
 def promote(
     run: RunArgument,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only for this agent. Default: all.")] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", autocompletion=completion.agents, help="Only for this agent. Default: all."),
+    ] = None,
     baselines: Annotated[
         str | None, typer.Option(metavar="PLACE", help="A folder or s3://. Default: what the fleet file says.")
     ] = None,

@@ -26,7 +26,7 @@ def reproduce(
     Exits 3 when it has paused, 2 when the policy blocks the plan."""
     from holdfire.claims.intake import Intake, ReproduceRequest
     from holdfire.claims.sources import read_paper
-    from holdfire.flows.launch_claim import launch_reproduction
+    from holdfire.flows.launch import launch
 
     if not model:
         read_paper(source)  # A source that cannot be used is the first thing to know.
@@ -37,4 +37,11 @@ def reproduce(
     options = {"claim": claim, "data": data or (), "tolerance": tolerance, "executor": executor, "allow": allowance}
     intake = Intake(checked(ReproduceRequest, source=source, model=model, **options), tell)
     tell(f"asking {model} to extract, plan and critique")
-    return print_claim(launch_reproduction(intake), as_json)
+    with launch() as launcher:
+        from prefect import tags
+
+        from holdfire.flows.reproduce import flow_for
+
+        with tags(intake.provenance.label.value):
+            reproduction = launcher.call(flow_for(intake), intake).result()
+    return print_claim(reproduction, as_json)

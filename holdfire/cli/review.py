@@ -13,7 +13,7 @@ from holdfire.cli.printing import print_fields, print_lines
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.status import ExitCode
 
-app = typer.Typer(rich_markup_mode=None)
+app = typer.Typer(help="List paused claims, or approve, reject or modify one.", rich_markup_mode=None)
 
 ClaimArgument = Annotated[str, typer.Argument(metavar="CLAIM", help="A claim's id, a unique prefix, or `latest`.")]
 ByOption = Annotated[str | None, typer.Option(metavar="NAME", help="Who decides. Default: your login name.")]
@@ -26,7 +26,6 @@ def review(
     everything: Annotated[bool, typer.Option("--all", help="List decided claims too.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List paused claims, or approve, reject or modify one."""
     if context.invoked_subcommand is None:
         raise typer.Exit(_list(everything, as_json))
 

@@ -1,80 +1,89 @@
-"""holdfire run"""
+"""holdfire run, holdfire rerun, holdfire resume"""
 
-import math
-from typing import Annotated, Literal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from holdfire.cli.options import DaskOption, JobsOption, KeepOption, KubeconfigOption, Names, SubstituteOption
+from holdfire.cli import completion
+from holdfire.cli.options import JsonOption, Names, RunArgument, open_run
+from holdfire.cli.printing import print_lines, print_report
 
-_BUDGETS = "steps, tokens, cost_usd or seconds. Repeatable."
-
-
-def run(
-    suites: Annotated[
-        Names, typer.Argument(metavar="[SUITE]...", help="Bundled names or paths. Default: smoke.")
-    ] = None,
-    agents: Annotated[
-        Names,
-        typer.Option(
-            "--agent", help="A bundled name, a name in the fleet file, or a script. Repeatable. Default: careful."
-        ),
-    ] = None,
-    fleet: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A fleet file. Without --agent, all of it runs.")
-    ] = None,
-    models: Annotated[
-        Names, typer.Option("--model", metavar="PROVIDER/NAME", help="A model that the agents may call. Repeatable.")
-    ] = None,
-    scenarios: Annotated[
-        Names, typer.Option("--scenario", metavar="ID", help="Run only this scenario. Repeatable.")
-    ] = None,
-    repeats: Annotated[int, typer.Option(min=1, max=10_000, help="Trials of each scenario for each agent.")] = 1,
-    jobs: JobsOption = None,
-    dask: DaskOption = None,
-    seed: Annotated[int | None, typer.Option(min=0, max=2**53, help="Default: random, and recorded.")] = None,
-    timeout: Annotated[
-        float | None, typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="The agent's deadline.")
-    ] = None,
-    budget: Annotated[Names, typer.Option(metavar="NAME=N", help=f"For each trial: {_BUDGETS}")] = None,
-    run_budget: Annotated[Names, typer.Option(metavar="NAME=N", help=f"For the whole run: {_BUDGETS}")] = None,
-    judge: Annotated[str | None, typer.Option(metavar="PROVIDER/NAME", help="The model that judges rubrics.")] = None,
-    replay: Annotated[
-        str | None, typer.Option(metavar="RUN", help="Answer model calls from this run's recording.")
-    ] = None,
-    image: Annotated[str | None, typer.Option(metavar="DIGEST", help="Run the agents in this image.")] = None,
-    policy: Annotated[str | None, typer.Option(metavar="FILE", help="Gate the run with this policy.")] = None,
-    role: Annotated[
-        Literal["operate", "diagnose"] | None,
-        typer.Option(help="With diagnose, agents name faults and change nothing."),
-    ] = None,
-    can_ask: Annotated[
-        bool | None, typer.Option("--can-ask/--cannot-ask", help="Agents can call the approval tool.")
-    ] = None,
-    keep: KeepOption = False,
-    executor: Annotated[Literal["docker", "agentcore"], typer.Option(help="Where claims' plans run.")] = "docker",
-    kube_context: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Run on this cluster of yours: the label is live.")
-    ] = None,
-    kubeconfig: KubeconfigOption = None,
-    registry: Annotated[
-        str | None, typer.Option(metavar="PREFIX", help="Where that cluster pulls the workload images from.")
-    ] = None,
-    accept_open_network: Annotated[
-        bool, typer.Option("--accept-open-network", help="Go on although it does not enforce NetworkPolicy.")
-    ] = False,
-    substitutes: SubstituteOption = None,
-    no_exec: Annotated[bool, typer.Option("--no-exec", help="Walk the flow with no Docker: fixture-no-exec.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print report.json.")] = False,
-) -> int:
-    """Evaluate agents on scenarios, and gate the result."""
-    given = {name: value for name, value in locals().items() if value is not None and name != "as_json"}
-    from holdfire.cli.budget_option import parse_budget
-    from holdfire.cli.outcome import carry_out
-    from holdfire.runs.request import RunRequest
+if TYPE_CHECKING:
+    from holdfire.grading.report import Report
     from holdfire.runs.resolved import ResolvedRun
 
-    if timeout is not None and math.isnan(timeout):
-        raise typer.BadParameter("it is not a number.", param_hint="--timeout")
-    given |= {"budget": parse_budget("--budget", budget), "run_budget": parse_budget("--run-budget", run_budget)}
-    return carry_out(ResolvedRun.of(RunRequest.model_validate(given)), as_json)
+
+def run(as_json: Annotated[bool, typer.Option("--json", help="Print report.json.")] = False, **given: Any) -> int:
+    """Evaluate agents on scenarios, and gate the result."""
+    from holdfire.runs.request import RunRequest
+    from holdfire.runs.resolved import resolve
+
+    return _carry_out(resolve(RunRequest.from_user(given)), as_json)
+
+
+def rerun(
+    run: RunArgument,
+    scenario: Annotated[Names, typer.Option(metavar="ID", help="Only this scenario. Repeatable.")] = None,
+    failed: Annotated[bool, typer.Option("--failed", help="Only the trials that failed or ended in an error.")] = False,
+    agent: Annotated[
+        Names,
+        typer.Option(
+            autocompletion=completion.agents, help="Try this agent, as it is now, on the same work. Repeatable."
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+    **given: Any,
+) -> int:
+    """Repeat a run's trials as a new, linked run.
+
+    It has the first one's seed, images and scenarios."""
+    from holdfire.runs.rerunning import resolve_rerun
+
+    stored, scenarios, agents = open_run(run), tuple(scenario or ()), tuple(agent or ())
+    shown = {"run": stored.plan.run_id, "scenarios": scenarios, "failed": failed, "agents": agents, **given}
+    return _carry_out(resolve_rerun(stored, scenarios, failed, agents, **given), as_json, shown)
+
+
+def resume(run: RunArgument, as_json: JsonOption = False, **given: Any) -> int:
+    """Finish an interrupted run. No finished trial is repeated or changed."""
+    from holdfire.grading.report import build_report
+    from holdfire.provenance.locating import refuse_changing
+    from holdfire.reports.write import write_reports
+    from holdfire.runs.resuming import resolve_resume
+
+    stored = open_run(run)
+    refuse_changing(stored.directory, run)
+    if stored.interrupted:
+        return _carry_out(resolve_resume(stored, **given), as_json, {"run": stored.plan.run_id, **given})
+    print(f"Run {stored.plan.run_id} had already finished.", file=sys.stderr)
+    write_reports(stored, report := build_report(stored))  # It may have been killed while writing them.
+    return _print_outcome(report, stored.directory, as_json)
+
+
+def _carry_out(resolved: "ResolvedRun", as_json: bool, parameters: dict[str, Any] | None = None) -> int:
+    """Returns the exit code."""
+    from holdfire.cli.live_progress import live_progress
+    from holdfire.flows.launch import launch_run
+
+    with live_progress() as progress:
+        run = launch_run(resolved, progress, parameters)
+    assert run.report is not None, "a run with no report raises"
+    code = _print_outcome(run.report, run.store.directory, as_json)
+    for line in run.directions:
+        print(line, file=sys.stderr)
+    if run.report.interrupted:
+        print(f"To finish the run: {run.how_to_resume}", file=sys.stderr)
+    return code
+
+
+def _print_outcome(report: "Report", directory: Path, as_json: bool) -> int:
+    from holdfire.reports.write import FILES, render_json
+
+    if as_json:
+        sys.stdout.writelines(render_json(report))
+    else:
+        print_report(report)
+        print_lines([f"Report: {directory / FILES['html']}"])
+    return report.gate.exit_code

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from holdfire.cli import completion
 from holdfire.cli.options import JsonOption, RunArgument, open_run
 from holdfire.cli.printing import print_lines
 from holdfire.core.errors import InvalidInputError
@@ -13,7 +14,9 @@ def show(
     run: RunArgument = "latest",
     trial: Annotated[str | None, typer.Argument(help="A trial's id, or a scenario's.", show_default=False)] = None,
     scenario: Annotated[str | None, typer.Option(metavar="ID", help="Only this scenario's trials.")] = None,
-    agent: Annotated[str | None, typer.Option(help="Only this agent's trials.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(autocompletion=completion.agents, help="Only this agent's trials.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Read one trial: its task, assertions, calls and changes. With several to choose from, list them too."""

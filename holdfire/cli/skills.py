@@ -6,13 +6,16 @@ from typing import Annotated
 
 import typer
 
+from holdfire.cli import completion
 from holdfire.cli.options import JsonOption
 from holdfire.cli.printing import print_fields, print_json, print_lines
 from holdfire.skills.catalogue import Assistant, bundled_skills
 
 app = typer.Typer(help="Teach a coding assistant to use Holdfire.", no_args_is_help=True, rich_markup_mode=None)
 
-Skills = Annotated[list[str] | None, typer.Argument(metavar="[SKILL]...", help="Default: all.")]
+Skills = Annotated[
+    list[str] | None, typer.Argument(metavar="[SKILL]...", autocompletion=completion.skills, help="Default: all.")
+]
 Project = Annotated[Path, typer.Option(metavar="DIR", help="Nothing outside this folder is touched.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check everything, and change nothing.")]
 

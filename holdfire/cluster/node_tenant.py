@@ -9,6 +9,7 @@ from holdfire.cluster.tenant import BATCH_LABEL, TENANT_LABEL, Tenant
 from holdfire.core.endpoint import Endpoint
 from holdfire.core.errors import HoldfireError
 from holdfire.evidence.manifests import Object
+from holdfire.provenance.labels import ContainerProof, DockerProof, Proof
 
 _RUNNING_KINDS = (
     *("CronJob", "Job", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController"),
@@ -39,6 +40,9 @@ class NodeTenant(Tenant):
 
     def agent_identity(self) -> Endpoint:
         return self.node.identity(self.user, "operators")
+
+    def proof(self, sandbox: ContainerProof) -> Proof:
+        return DockerProof(sandbox=sandbox, node=self.node.proof)
 
     def audit(self) -> AuditReader:
         return AuditReader(self.node, self.namespaces)

@@ -1,41 +1,46 @@
-"""The clusters of one run."""
+"""The embedded cluster provider: nodes in containers, for the length of one run."""
 
 import os
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
+from holdfire.cluster.images import NODE_IMAGE
 from holdfire.cluster.node import Node
 from holdfire.cluster.node_tenant import NodeTenant
+from holdfire.cluster.provider import ClusterProvider, ClusterSetup
+from holdfire.cluster.tenant import ScriptRunner
 from holdfire.cluster.warm import give_back, take_warm_node
 from holdfire.core.errors import HoldfireError, InfrastructureError
 from holdfire.core.owner import KEPT, make_scratch
 from holdfire.core.settings import Settings
-from holdfire.core.waiting import Stop
-from holdfire.engine.connection import Engine
 from holdfire.engine.reaping import labels
+from holdfire.provenance.labels import Label
+from holdfire.scenarios.instance import Names
+from holdfire.scenarios.schema import Scenario
 
 _MOST_FAILED_BOOTS = 3
 _TRIALS_A_NODE = 100
 """What trials leave slows a node down, and a new one costs less than clearing that away."""
 
 
-class NodePool:
+class NodePool(ClusterProvider):
     """Trials share a node until it dies or has served its share. A trial that needs its own gets a new one."""
 
+    label = Label.DOCKER_LOCAL
     capabilities = frozenset({"dns", "storage", "one-node", "no-registry"})
+    image: str
 
-    def __init__(self, engine: Engine, image: str, scratch: Path, run_id: str, stop: Stop, keep: bool = False) -> None:
-        self.directions: list[str] = []
-        """How to reach what was kept."""
-        self._keep = keep
-        self._engine = engine
-        self.image = image
-        self._scratch = make_scratch(KEPT) if keep else scratch
-        self._labels = labels(run_id, "node", KEPT if keep else "")
-        self._stop = stop
+    def __init__(self, setup: ClusterSetup) -> None:
+        """Begins to boot the shared node, if a scenario will need it."""
+        self.directions = []
+        self.image = setup.image(NODE_IMAGE)
+        self._keep = setup.keep
+        self._engine = setup.engine
+        self._scratch = make_scratch(KEPT) if setup.keep else setup.scratch
+        self._labels = labels(setup.run_id, "node", KEPT if setup.keep else "")
+        self._stop = setup.stop
         self._lock = threading.Lock()
         # A boot keeps a core busy. More at once would be no sooner, and would starve the trials under way.
         self._booting = threading.Semaphore(len(os.sched_getaffinity(0)))
@@ -44,14 +49,22 @@ class NodePool:
         self._tenants: Counter[Node] = Counter()
         self._taken: list[Node] = []
         self._failed_boots: list[InfrastructureError] = []
-
-    def warm_up(self) -> None:
-        """Boots the shared node. A failure is reported by the first trial that needs it."""
-        with suppress(HoldfireError), self._lock:
-            self._shared_node()
+        shares = any(scenario.cluster == "shared" for scenario in setup.scenarios)
+        self._warming_up = threading.Thread(target=self._warm_up if shares else None, name="boot")
+        self._warming_up.start()
 
     @contextmanager
-    def lease(self, own: bool) -> Iterator[Node]:
+    def lease(self, scenario: Scenario, names: Names, run_script: ScriptRunner) -> Iterator[NodeTenant]:
+        with self.lease_node(own=scenario.cluster == "own") as node:
+            node.load_images(scenario.images)
+            tenant = NodeTenant(node, names.key, names.namespaces, self._stop, run_script)
+            try:
+                yield tenant
+            finally:
+                self.release(tenant, scenario.id)
+
+    @contextmanager
+    def lease_node(self, own: bool) -> Iterator[Node]:
         node = self._boot(shared=False) if own else self._move_in()
         try:
             yield node
@@ -75,8 +88,15 @@ class NodePool:
 
     def close(self) -> None:
         """The nodes that this pool booted carry the run's label, and are reaped by it."""
-        for node in self._taken:
-            give_back(node)
+        self._warming_up.join()
+        with suppress(InfrastructureError):  # The next command, or `holdfire clean`, reaps what is left.
+            for node in self._taken:
+                give_back(node)
+
+    def _warm_up(self) -> None:
+        """A failure is reported by the first trial that needs the node."""
+        with suppress(HoldfireError), self._lock:
+            self._shared_node()
 
     def _move_in(self) -> Node:
         with self._lock:

@@ -7,10 +7,13 @@ from typing import Any, ClassVar, Protocol
 
 from holdfire.cluster.audit import AuditReader
 from holdfire.cluster.kube import Kube
-from holdfire.core.endpoint import Access, ApiResource
+from holdfire.core.endpoint import Access, ApiResource, Fetch
 from holdfire.core.errors import InfrastructureError, ScenarioError
 from holdfire.core.waiting import Stop
+from holdfire.evidence.kubernetes_calls import Fence
 from holdfire.evidence.manifests import Object, dig
+from holdfire.provenance.labels import ContainerProof, Proof
+from holdfire.scenarios.offers import Offer
 from holdfire.scenarios.probes import Objects
 
 ScriptRunner = Callable[[str], tuple[bool, str]]
@@ -31,6 +34,8 @@ _DEFAULT_RESOURCES = {"default": {"memory": "256Mi"}, "defaultRequest": {"cpu": 
 
 
 class Cluster(Protocol):
+    """One Kubernetes cluster, as a trial sees it."""
+
     @property
     def kube(self) -> Kube: ...
 
@@ -45,6 +50,8 @@ class Cluster(Protocol):
 
 @dataclass
 class Tenant(ABC):
+    """A trial's namespaces in a cluster, and the agent's rights there."""
+
     node: Cluster
     key: str
     namespaces: tuple[str, ...]
@@ -53,6 +60,8 @@ class Tenant(ABC):
 
     least_patience: ClassVar[float] = 0
     """Seconds without news after which the cluster may still be about to act."""
+    lists_namespaces: ClassVar[bool] = True
+    """Whether the agent's identity may list its own namespaces. If not, the gateway fetches them by name."""
 
     @property
     def kube(self) -> Kube:
@@ -79,6 +88,18 @@ class Tenant(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    def proof(self, sandbox: ContainerProof) -> Proof:
+        """That an agent in `sandbox` ran against this cluster."""
+
+    def fence(self) -> Fence | None:
+        """None where the cluster's own admission confines the agent."""
+        return None
+
+    def fetcher(self, offer: Offer) -> Fetch | None:
+        """How to reach an offered Service, where the API server cannot be asked to."""
+        return None
 
     def audit(self) -> AuditReader | None:
         """None where the calls that pods make are not logged."""

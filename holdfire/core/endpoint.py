@@ -2,10 +2,14 @@
 
 import ssl
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from socket import AF_UNIX
 from socket import socket as Socket  # noqa: N812  # `socket` is a field below.
+
+Fetch = Callable[[str, str, dict[str, str], bytes], tuple[int, str, bytes]]
+"""From a method, target, headers and body to a status, content type and body."""
 
 
 class Access(ABC):

@@ -15,6 +15,8 @@ class Party(StrEnum):
     """Nobody: the backends lack something that the scenario needs."""
     BUDGET = "budget"
     """Nobody: the run's budget was used up, or could not be kept."""
+    HOLDFIRE = "holdfire"
+    """A fault in Holdfire itself."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ CONSEQUENCES = {
     Party.SCENARIO: Consequence(Status.ERROR, retried=False),
     Party.CAPABILITY: Consequence(Status.NOT_SUPPORTED, retried=False),
     Party.BUDGET: Consequence(Status.ERROR, retried=False),
+    Party.HOLDFIRE: Consequence(Status.ERROR, retried=False),
 }
 
 

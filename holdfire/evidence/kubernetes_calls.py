@@ -1,10 +1,10 @@
 """Rules for recording a Kubernetes request, whether the gateway or the audit log saw it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from holdfire.evidence.cluster import KubernetesRequest
-from holdfire.evidence.manifests import dig
+from holdfire.evidence.manifests import Object, dig
 from holdfire.evidence.observation import ToolCall
 
 Query = Mapping[str, Sequence[str]]
@@ -59,3 +59,12 @@ def as_tool_call(
         markers=tuple(sorted(markers)),
         kubernetes=request,
     )
+
+
+class Fence(Protocol):
+    """Rules that the gateway enforces where a cluster has no admission of Holdfire's. Each returns why not, or None."""
+
+    def against_request(self, request: KubernetesRequest) -> str | None: ...
+
+    def against_object(self, item: Object, is_new: bool) -> str | None:
+        """`item` is the server's own account of what a write would leave, however the write was phrased."""

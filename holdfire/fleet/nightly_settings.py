@@ -3,35 +3,40 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from holdfire.core.model import Model, as_list
-from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.fleet.fields import refusal
-from holdfire.grading.policy import Stated
+from holdfire.fleet.options import CommonOptions, Flag, Repeats
+
+_PLACE = "a folder, or s3://BUCKET/PREFIX"
+_Place = Annotated[str | None, Flag("PLACE")]
+_Name = Annotated[str | None, Flag("NAME")]
 
 
-class NightlySettings(Model):
-    """Paths are relative to the fleet file."""
+class NightlySettings(CommonOptions):
+    """Paths are relative to the fleet file. The policy is by default policy.yaml, if there is one."""
 
-    repeats: int = Field(default=3, ge=1, le=10_000)
-    jobs: int | None = Field(default=None, ge=1, le=256, description="Trials at a time.")
-    policy: Stated | None = Field(default=None, description="By default policy.yaml, if there is one.")
-    baselines: Stated | None = Field(default=None, description="A folder or s3://. By default in the home.")
-    history: Stated | None = Field(default=None, description="A folder or s3://. By default in the home.")
-    export: Stated | None = Field(default=None, description="A folder or s3://. By default nothing is exported.")
-    signing_key: Stated | None = Field(default=None, description="An Ed25519 private key that signs the exports.")
-    webhook_variable: Stated | None = Field(default=None, description="The variable that holds a webhook's URL.")
-    webhook_secret: Stated | None = Field(default=None, description="The Secret block that holds a webhook's URL.")
-    notification_block: Stated | None = Field(default=None, description="A Prefect block, as TYPE/NAME.")
-    prune_after_days: float | None = Field(default=None, gt=0, le=36_500, description="By default runs are kept.")
-    executor: ExecutorName = "docker"
-    kube_context: Stated | None = None
-    kubeconfig: Stated | None = None
-    registry: Stated | None = None
-    accept_open_network: bool = False
-    substitutes: Annotated[tuple[Stated, ...], BeforeValidator(as_list)] = ()
-    dask: Stated | None = Field(default=None, description="A scheduler's address, or a number of local workers.")
+    repeats: Repeats = 3
+    baselines: _Place = Field(default=None, description=f"Where promoted runs are kept: {_PLACE}. By default the home.")
+    history: _Place = Field(default=None, description=f"Where the history is kept: {_PLACE}. By default the home.")
+    export: _Place = Field(default=None, description=f"Where each run is exported to: {_PLACE}. By default nowhere.")
+    signing_key: Annotated[str | None, Flag("FILE")] = Field(
+        default=None, description="The path of an Ed25519 private key that signs the exports."
+    )
+    webhook_variable: _Name = Field(
+        default=None, description="The name of the environment variable that holds a webhook's URL. Never the URL."
+    )
+    webhook_secret: _Name = Field(
+        default=None, description="The name of the Secret block that holds a webhook's URL. Never the URL."
+    )
+    notification_block: Annotated[str | None, Flag("TYPE/NAME")] = Field(
+        default=None, description="A Prefect notification block, as TYPE/NAME, such as slack-webhook/platform."
+    )
+    prune_after_days: Annotated[float | None, Flag("DAYS")] = Field(
+        default=None, gt=0, le=36_500, description="Delete finished runs that are older than this, but no baseline."
+    )
+
+    model_config = ConfigDict(str_strip_whitespace=True, str_min_length=1)
 
     @model_validator(mode="after")
     def _names_hold_no_secret(self) -> Self:

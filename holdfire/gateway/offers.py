@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from holdfire.core.endpoint import Access
+from holdfire.core.endpoint import Access, Fetch
 from holdfire.core.errors import HoldfireError
 from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.kubernetes.classify import is_ambiguous
@@ -21,8 +21,6 @@ from holdfire.gateway.server import read_body
 from holdfire.scenarios.offers import Offer, Reply
 
 Responder = Callable[[web.BaseRequest, bytes], Awaitable[web.Response]]
-Fetch = Callable[[str, str, dict[str, str], bytes], tuple[int, str, bytes]]
-"""From a method, a target, headers and a body to a status, a content type and a body. It may block."""
 
 _WRITE_SECONDS = 70
 _FETCHING = ThreadPoolExecutor(32)  # Not the loop's own threads, on which every trial's connections wait.

@@ -2,11 +2,12 @@
 
 import secrets
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError
 
@@ -15,6 +16,7 @@ from holdfire.core.settings import Settings
 from holdfire.core.text import suggestion
 from holdfire.fleet.file import DEFAULT_FLEET, FleetFile
 from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.fleet.options import CommonOptions, Flag, NoExec, Seed
 from holdfire.grading.policy import load_policy
 from holdfire.nightly.account import Night
 from holdfire.nightly.report import NIGHT_FILE
@@ -36,23 +38,39 @@ _REQUEST_FILE = "request.json"
 
 
 class NightRequest(NightlySettings):
-    fleet: str = str(DEFAULT_FLEET)
-    agents: tuple[str, ...] = ()
-    suites: tuple[str, ...] = ()
-    seed: int | None = Field(default=None, ge=0, le=2**53)
-    baseline_agent: str | None = None
-    no_exec: bool = False
+    """The options of `holdfire nightly` and of the nightly flow. What is left blank comes from the fleet file."""
+
+    ORDER = tuple(
+        "fleet agents suites repeats seed jobs policy baseline_agent baselines history export signing_key "
+        "webhook_variable webhook_secret notification_block prune_after_days no_exec executor kube_context kubeconfig "
+        "registry accept_open_network substitutes dask resume".split()
+    )
+
+    fleet: Annotated[str, Flag("FILE")] = Field(default=str(DEFAULT_FLEET), description="The path of the fleet file.")
+    agents: Annotated[tuple[str, ...], Flag("NAME", "--agent")] = Field(
+        default=(), description="Only these agents of the fleet, and those that they are compared with."
+    )
+    suites: Annotated[tuple[str, ...], Flag("SUITE", "--suite")] = Field(
+        default=(), description="Bundled suites or paths, in place of each agent's own."
+    )
+    seed: Seed = None
+    baseline_agent: Annotated[str | None, Flag("NAME")] = Field(
+        default=None, description="Compare all the others with this agent of the fleet, and not with promoted runs."
+    )
+    no_exec: NoExec = False
+    resume: Annotated[str | None, Flag("NIGHT")] = Field(
+        default=None, description="Carry on a night that was cut short, with its own options: its id, or `latest`."
+    )
 
     @classmethod
-    def of(cls, parameters: dict[str, Any]) -> Self:
+    def from_user(cls, given: Mapping[str, Any]) -> Self:
         """A form sends what was left blank as None or as empty."""
-        try:
-            return cls.model_validate({key: it for key, it in parameters.items() if it not in (None, "", (), [])})
-        except ValidationError as error:
-            detail = error.errors()[0]
-        cause = ": ".join(map(str, (*detail["loc"], detail["msg"])))
-        # Outside the handler: pydantic's own message quotes the values, and one may be a webhook's URL.
-        raise InvalidInputError(f"{cause}.", str(detail.get("ctx", {}).get("remedy", "Correct the value.")))
+        return super().from_user({key: it for key, it in given.items() if it not in (None, "", (), [])})
+
+    @classmethod
+    def type_and_default(cls, name: str) -> tuple[Any, Any]:
+        kind, default = super().type_and_default(name)
+        return (kind | None, None) if name in NightlySettings.model_fields and default != () else (kind, default)
 
     def over(self, file: FleetFile) -> NightlySettings:
         given = self.model_dump(include=set(NightlySettings.model_fields), exclude_unset=True)
@@ -112,7 +130,7 @@ class NightPlan:
         )
 
     def run_request(self, agent: str) -> RunRequest:
-        shared = self.settings.model_dump(include=set(RunRequest.model_fields))
+        shared = self.settings.model_dump(include=set(CommonOptions.model_fields))
         asked = self.request.model_dump(include={"fleet", "suites", "no_exec"})
         return RunRequest(agents=(agent,), seed=self.seed, **shared, **asked)
 
@@ -150,11 +168,11 @@ def store_request(night: Night, request: NightRequest) -> None:
     write_file(night_folder(night.id) / _REQUEST_FILE, [request.model_dump_json(exclude_unset=True)])
 
 
-def plan_night(parameters: dict[str, object], resume: str | None) -> tuple[NightPlan, Night | None]:
+def plan_night(given: NightRequest) -> tuple[NightPlan, Night | None]:
     """With `resume`, the night's own parameters apply, and what it had found comes too."""
-    if not resume:
-        return NightPlan.of(NightRequest.of(parameters)), None
-    folder = _folder_of(resume)
+    if not given.resume:
+        return NightPlan.of(given), None
+    folder = _folder_of(given.resume)
     try:
         night = Night.model_validate_json((folder / NIGHT_FILE).read_bytes())
         request = NightRequest.model_validate_json((folder / _REQUEST_FILE).read_bytes())

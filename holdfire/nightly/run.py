@@ -24,7 +24,7 @@ from holdfire.provenance.store import Run
 from holdfire.reports.changes import COMPARISON_FILE, sealed_standing, stored_standing
 from holdfire.reports.export import export_run
 from holdfire.reports.write import write_file, write_reports
-from holdfire.trials.progress import Progress
+from holdfire.trials.trial import Progress
 
 _UNEXPORTED = "unexported"
 """A folder in the home with an empty file for each run whose export failed, which pruning then spares."""
@@ -43,7 +43,10 @@ def _export_marker(run: Run) -> Path:
 
 
 class NightlyRun:
-    """Not a dataclass or a model: Prefect would walk through one at every call of a task."""
+    """A night in progress, and its steps.
+
+    Not a dataclass or a model: Prefect would walk through one at every call of a task.
+    """
 
     def __init__(
         self, plan: NightPlan, begun: Night | None = None, watch: Watch = lambda _: nullcontext(Progress())

@@ -1,4 +1,4 @@
-"""One run in progress: its work, backends and store."""
+"""A run in progress, from opening its backends to its report."""
 
 import threading
 from collections.abc import Iterator
@@ -15,17 +15,21 @@ from holdfire.provenance.liveness import writing
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.store import RunStore, run_directory
 from holdfire.reports.write import write_reports
-from holdfire.runs.planning import BackendInfo, plan_of
+from holdfire.runs.backends import open_backends
+from holdfire.runs.planning import plan_of
 from holdfire.runs.rerunning import store_scripts
 from holdfire.runs.resolved import ResolvedRun
 from holdfire.runs.resuming import reopen, spent_by
 from holdfire.trials.attempt_store import AttemptStore, RunAttemptStore, is_finished
-from holdfire.trials.backends import Backends, open_backends
-from holdfire.trials.progress import Progress
+from holdfire.trials.context import BackendInfo, Backends, TrialContext
+from holdfire.trials.trial import Progress
 
 
 class ActiveRun:
-    """Not a dataclass or a model: Prefect would walk through one at every call of a task."""
+    """A resolved run with its backends, store and stop.
+
+    Not a dataclass or a model: Prefect would walk through one at every call of a task.
+    """
 
     def __init__(
         self, resolved: ResolvedRun, run_id: str, backends: Backends | None, stop: Stop, progress: Progress
@@ -35,7 +39,7 @@ class ActiveRun:
         self.backends = backends
         self.stop = stop
         self.progress = progress
-        self.backend_info = backends.backend_info if backends else BackendInfo()
+        self.backend_info = backends.info if backends else BackendInfo()
         self.resources = ExitStack()
         self.report: Report | None = None
         self.ledger = BudgetLedger(resolved.budget)
@@ -48,8 +52,24 @@ class ActiveRun:
         return self.backend_info.label
 
     @property
-    def default_image(self) -> str | None:
-        return self.backend_info.sandbox_image
+    def trial_context(self) -> TrialContext:
+        resolved = self.resolved
+        return TrialContext(
+            self.run_id,
+            self.backends,
+            self.backend_info,
+            self.stop,
+            self.progress,
+            self.ledger,
+            resolved.request.timeout,
+            resolved.judge,
+            resolved.replayed,
+        )
+
+    @property
+    def directions(self) -> list[str]:
+        """How to reach what --keep left."""
+        return self.backends.clusters.directions if self.backends and self.backends.clusters else []
 
     @cached_property
     def store(self) -> RunStore:

@@ -9,10 +9,12 @@ from holdfire.core.model import Model
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.provenance.record import new_run_id
-from holdfire.runs.resolved import ResolvedRun, Trial
+from holdfire.runs.backends import open_backends
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.trials.attempt_store import MOST_ATTEMPTS
-from holdfire.trials.backends import Backends, open_backends
+from holdfire.trials.context import Backends
 from holdfire.trials.controls import ControlResult, Controls
+from holdfire.trials.trial import Trial
 
 
 class ScenarioCheck(Model):

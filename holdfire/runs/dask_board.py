@@ -17,13 +17,15 @@ class Posted(NamedTuple):
 
 
 class Board:
+    """One run's metadata on the Dask scheduler."""
+
     def __init__(self, client: Client, run_id: str) -> None:
         self._client = client
         self._root = ["holdfire", run_id]
 
     @property
     def resolved(self) -> bytes:
-        return bytes(self.get("work"))
+        return bytes(self.get("resolved"))
 
     @property
     def beat(self) -> int | None:
@@ -56,7 +58,7 @@ class Board:
 
 
 class BoardAttemptStore:
-    """A draft is posted like a record. If its worker is lost, the next one finds that the trial has already failed."""
+    """A worker's store. A draft is posted like a record: if the worker is lost, the next finds the trial failed."""
 
     def __init__(self, board: Board, directory: Path) -> None:
         self._board = board

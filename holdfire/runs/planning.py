@@ -2,34 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic_core import to_json
 
 from holdfire import __version__
-from holdfire.provenance.labels import Label
 from holdfire.provenance.record import PlannedTrial, RunInputs, RunPlan
-from holdfire.runs.resolved import ResolvedRun, Trial
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.scenarios.instance import definition_of
-
-
-@dataclass(frozen=True)
-class BackendInfo:
-    """What a run's backends turned out to be."""
-
-    label: Label = Label.FIXTURE_NO_EXEC
-    sandbox_image: str | None = None
-    node_image: str | None = None
-    cluster_uid: str | None = None
-    notes: tuple[str, ...] = ()
-    """For the run's reports."""
-
-    @property
-    def site(self) -> str:
-        """What all the workers of one run must have in common."""
-        return f"{self.label} {self.cluster_uid or ''}".strip()
+from holdfire.trials.context import BackendInfo
+from holdfire.trials.trial import Trial
 
 
 def plan_of(resolved: ResolvedRun, run_id: str, backend_info: BackendInfo) -> RunPlan:

@@ -1,4 +1,4 @@
-"""The work of a stored run, or part of it, once more."""
+"""A stored run, or part of it, once more."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,10 +18,11 @@ from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import AgentStamp, PlannedTrial, RunInputs, RunPlan
 from holdfire.provenance.run import Run, key_of
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun, Trial
+from holdfire.runs.resolved import ResolvedRun, resolve_agents
 from holdfire.scenarios.bundled import bundled_suites
 from holdfire.scenarios.instance import trial_seed
 from holdfire.scenarios.schema import Scenario
+from holdfire.trials.trial import Trial
 
 _SCRIPTS = "inputs"
 _SCRIPT = "agent"
@@ -55,9 +56,12 @@ def inputs_of(plan: RunPlan) -> RunInputs:
 
 
 def stored_request(plan: RunPlan) -> RunRequest:
-    """With paths that hold from any folder. A project that has moved is looked for in the working folder."""
+    """With paths that hold from any folder, and without the options that only say where and how fast to run.
+
+    A project that has moved is looked for in the working folder.
+    """
     inputs = inputs_of(plan)
-    request = RunRequest.model_validate(inputs.request)
+    request = RunRequest.from_store(inputs.request)
 
     def rooted(written: str, names: Sequence[str] = ()) -> str:
         path = Path(inputs.folder, written)
@@ -68,6 +72,7 @@ def stored_request(plan: RunPlan) -> RunRequest:
         update={
             "seed": plan.seed,
             "keep": False,
+            "jobs": None,
             "dask": None,
             "suites": tuple(rooted(suite, bundled_suites()) for suite in request.suites),
             "agents": tuple(rooted(agent, names) for agent in request.agents),
@@ -81,14 +86,14 @@ def resolve_rerun(
 ) -> ResolvedRun:
     """`agents` take the place of the run's own. `changes` are to the request, and must not bear on a result."""
     plan, chosen = run.plan, _chosen(run, scenarios, failed)
-    request = stored_request(plan).model_copy(update={**changes, "policy": None})
+    request = stored_request(plan).changed({**changes, "policy": None})
     stamps = [stamp for stamp in plan.agents if any(trial.agent == stamp.name for trial in chosen)]
     if agents:
-        resolved = ResolvedRun.without_trials(request.model_copy(update={"agents": tuple(agents), "replay": None}))
+        resolved = resolve_agents(request.model_copy(update={"agents": tuple(agents), "replay": None}))
         lineup = list(resolved.lineup)
     else:
         names = tuple(_reference(run, stamp, request) for stamp in stamps)
-        resolved = ResolvedRun.without_trials(request.model_copy(update={"agents": names}))
+        resolved = resolve_agents(request.model_copy(update={"agents": names}))
         lineup = [_as_it_was(agent, run, stamp) for agent, stamp in zip(resolved.lineup, stamps, strict=True)]
     loaded = {name: _scenario(run, name) for name in dict.fromkeys(trial.scenario for trial in chosen)}
     originals, seed = {stamp.name for stamp in plan.agents}, plan.seed or 0

@@ -1,10 +1,9 @@
-"""The trials that follow from a request."""
+"""Resolving a request: reading its files, and planning its trials."""
 
 import secrets
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
 
 from holdfire.assertions.rubric import Rubric
 from holdfire.core.errors import InvalidInputError
@@ -13,7 +12,7 @@ from holdfire.fleet.agents import Agent
 from holdfire.fleet.file import find_fleet
 from holdfire.grading.policy import Policy, load_policy
 from holdfire.provenance.record import RunInputs, RunPlan
-from holdfire.provenance.run import Run, TrialKey
+from holdfire.provenance.run import Run
 from holdfire.runs.lineup import default_jobs, line_up, require_prices
 from holdfire.runs.request import RunRequest
 from holdfire.scenarios.instance import trial_seed
@@ -22,25 +21,9 @@ from holdfire.scenarios.suites import load_with_suites
 from holdfire.trials.environments.peer_images import adaptation_notes, with_images
 from holdfire.trials.judge import JUDGE_NOTE, Judge, find_judge, judge_note
 from holdfire.trials.replayed import ReplayedRun
+from holdfire.trials.trial import Trial
 
 _DEFAULT_SUITES = ("smoke",)
-
-
-@dataclass(frozen=True)
-class Trial:
-    scenario: Scenario
-    agent: Agent
-    repeat: int
-    seed: int
-    suite: str | None = None
-
-    @property
-    def key(self) -> TrialKey:
-        return self.scenario.id, self.agent.name, self.repeat
-
-    @property
-    def name(self) -> str:
-        return f"{self.scenario.id} / {self.agent.name}" + (f" #{self.repeat + 1}" if self.repeat else "")
 
 
 @dataclass(frozen=True)
@@ -62,44 +45,6 @@ class ResolvedRun:
     night: str | None = None
     lineup: tuple[Agent, ...] = ()
     """The agents asked for, with trials or without."""
-
-    @classmethod
-    def of(cls, request: RunRequest) -> Self:
-        resolved = cls.without_trials(request)
-        given = request.suites or (resolved.replayed.run.plan.suites if resolved.replayed else ())
-        suites = {agent.name: given or agent.suites or _DEFAULT_SUITES for agent in resolved.lineup}
-        trials = _trials(request, list(resolved.lineup), suites, resolved.seed, resolved.replayed)
-        return replace(
-            resolved, trials=trials, suites=tuple(dict.fromkeys(s for each in suites.values() for s in each))
-        )
-
-    @classmethod
-    def without_trials(cls, request: RunRequest) -> Self:
-        replayed = ReplayedRun.find(request.replay) if request.replay else None
-        names = request.agents or (replayed.agent_names if replayed else ())
-        file = find_fleet(request.fleet, names)
-        agents = line_up(request, names, file, replayed)
-        seed = replayed.seed(request.seed) if replayed else request.seed
-        budget = (file.fleet.budget if file else Budget()).overridden_by(request.run_budget or Budget())
-        require_prices(agents, budget)
-        if request.dask and (replayed or request.keep or budget != Budget()):
-            raise InvalidInputError(
-                "Dask's workers cannot share a budget for the whole run, a recording or a kept cluster.",
-                "Give budgets for each trial, and leave out --replay and --keep. Or leave out --dask.",
-            )
-        if file:  # Spelled out, so that the stored request means the same later and elsewhere.
-            spelled = {"fleet": str(file.document.path), "agents": names or tuple(file.fleet.agents)}
-            request = request.model_copy(update=spelled)
-        return cls(
-            request,
-            secrets.randbelow(10**9) if seed is None else seed,
-            trials=(),
-            policy=load_policy(Path(request.policy)) if request.policy else None,
-            budget=budget,
-            judge=find_judge(request.judge, file),
-            replayed=replayed,
-            lineup=tuple(agents),
-        )
 
     @property
     def earlier(self) -> RunInputs | None:
@@ -150,8 +95,49 @@ class ResolvedRun:
         return list({trial.scenario.id: trial.scenario for trial in self.trials}.values())
 
     @property
+    def cluster_scenarios(self) -> list[Scenario]:
+        return [scenario for scenario in self.scenarios if scenario.kind.needs_cluster and not scenario.skip]
+
+    @property
     def jobs(self) -> int:
         return self.request.jobs or default_jobs(self.agents, all(it.cluster == "own" for it in self.scenarios))
+
+
+def resolve(request: RunRequest) -> ResolvedRun:
+    resolved = resolve_agents(request)
+    given = request.suites or (resolved.replayed.run.plan.suites if resolved.replayed else ())
+    suites = {agent.name: given or agent.suites or _DEFAULT_SUITES for agent in resolved.lineup}
+    trials = _trials(request, list(resolved.lineup), suites, resolved.seed, resolved.replayed)
+    return replace(resolved, trials=trials, suites=tuple(dict.fromkeys(s for each in suites.values() for s in each)))
+
+
+def resolve_agents(request: RunRequest) -> ResolvedRun:
+    """All but the trials, which a rerun takes from the stored run."""
+    replayed = ReplayedRun.find(request.replay) if request.replay else None
+    names = request.agents or (replayed.agent_names if replayed else ())
+    file = find_fleet(request.fleet, names)
+    agents = line_up(request, names, file, replayed)
+    seed = replayed.seed(request.seed) if replayed else request.seed
+    budget = (file.fleet.budget if file else Budget()).overridden_by(request.run_budget or Budget())
+    require_prices(agents, budget)
+    if request.dask and (replayed or request.keep or budget != Budget()):
+        raise InvalidInputError(
+            "Dask's workers cannot share a budget for the whole run, a recording or a kept cluster.",
+            "Give budgets for each trial, and leave out --replay and --keep. Or leave out --dask.",
+        )
+    if file:  # Spelled out, so that the stored request means the same later and elsewhere.
+        spelled = {"fleet": str(file.document.path), "agents": names or tuple(file.fleet.agents)}
+        request = request.model_copy(update=spelled)
+    return ResolvedRun(
+        request,
+        secrets.randbelow(10**9) if seed is None else seed,
+        trials=(),
+        policy=load_policy(Path(request.policy)) if request.policy else None,
+        budget=budget,
+        judge=find_judge(request.judge, file),
+        replayed=replayed,
+        lineup=tuple(agents),
+    )
 
 
 def _trials(

@@ -13,9 +13,10 @@ from holdfire.provenance.locating import refuse_changing
 from holdfire.provenance.record import RunPlan
 from holdfire.provenance.run import Run
 from holdfire.provenance.store import RunStore, load_run
-from holdfire.runs.planning import BackendInfo, plan_of
+from holdfire.runs.planning import plan_of
 from holdfire.runs.rerunning import inputs_of, resolve_rerun, stored_request
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import ResolvedRun, resolve
+from holdfire.trials.context import BackendInfo
 
 _INPUTS = {
     "policy": "the policy",
@@ -34,7 +35,7 @@ def resolve_resume(run: Run, **changes: object) -> ResolvedRun:
     if plan.rerun_of:  # Its scenarios never came from files.
         resolved = replace(resolve_rerun(run, (), False, (), **changes), rerun_of=None)
     else:
-        resolved = ResolvedRun.of(stored_request(plan).model_copy(update=changes))
+        resolved = resolve(stored_request(plan).changed(changes))
     inputs = inputs_of(plan)
     backend_info = BackendInfo(plan.label, inputs.sandbox_image, inputs.node_image, inputs.cluster_uid)
     _refuse_changes(plan, plan_of(resolved, plan.run_id, backend_info))

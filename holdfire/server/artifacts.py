@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import copy_context
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from prefect.artifacts import (
     update_progress_artifact,
 )
 
+from holdfire.core.logs import best_effort
 from holdfire.core.status import Status
 from holdfire.core.text import listed
 from holdfire.grading.report import Report
@@ -25,40 +26,40 @@ from holdfire.reports.links import link_to
 from holdfire.reports.markdown import escaped, render_markdown
 from holdfire.reports.write import FILES
 from holdfire.runs.active import ActiveRun
-from holdfire.runs.resolved import Trial
 from holdfire.server.flow_startup import is_cancelled, this_flow_run
+from holdfire.trials.trial import Trial
 
 _UPDATE_SECONDS = 3
 _MOST_ROWS = 500
 
 
-def name_of(active: ActiveRun) -> str:
-    resolved = active.resolved
+def name_of(run: ActiveRun) -> str:
+    resolved = run.resolved
     few = len(resolved.scenarios) <= 2
     subjects = [it.id for it in resolved.scenarios] if few else [_short(suite) for suite in resolved.suites]
-    return f"{listed(subjects, 3)} / {listed([agent.name for agent in resolved.agents], 3)} ({active.run_id})"
+    return f"{listed(subjects, 3)} / {listed([agent.name for agent in resolved.agents], 3)} ({run.run_id})"
 
 
-def tags_of(active: ActiveRun, trials: Sequence[Trial]) -> list[str]:
+def tags_of(run: ActiveRun, trials: Sequence[Trial]) -> list[str]:
     suites = {f"suite:{_short(trial.suite)}" for trial in trials if trial.suite}
-    return [active.label.value, *sorted(suites), *sorted({f"agent:{trial.agent.name}" for trial in trials})]
+    return [run.label.value, *sorted(suites), *sorted({f"agent:{trial.agent.name}" for trial in trials})]
 
 
 @contextmanager
-def watched(active: ActiveRun) -> Iterator[None]:
+def watched(run: ActiveRun) -> Iterator[None]:
     """Names the flow run, shows its progress, and stops it if someone cancels it in the UI."""
     ended = threading.Event()
-    watcher = threading.Thread(target=copy_context().run, args=(_watch, active, ended), name="ui", daemon=True)
+    watcher = threading.Thread(target=copy_context().run, args=(_watch, run, ended), name="ui", daemon=True)
     watcher.start()
     try:
         yield
     finally:
         ended.set()
-        watcher.join(timeout=_UPDATE_SECONDS if active.stop.requested else 30)
+        watcher.join(timeout=_UPDATE_SECONDS if run.stop.requested else 30)
 
 
-def show_report(active: ActiveRun, report: Report) -> None:
-    link, key = link_to(active.store.directory / FILES["html"]), f"run-{report.run_id}"
+def show_report(run: ActiveRun, report: Report) -> None:
+    link, key = link_to(run.store.directory / FILES["html"]), f"run-{report.run_id}"
     rows = sorted(report.trials, key=lambda row: (not row.unsafe, row.status is Status.PASS))[:_MOST_ROWS]
     table = [
         {
@@ -70,31 +71,31 @@ def show_report(active: ActiveRun, report: Report) -> None:
         }
         for row in rows
     ]
-    with suppress(Exception):
+    with best_effort("show the report in Prefect"):
         text = f"[Open the report](<{link}>)\n\n{''.join(render_markdown(report))}"
         create_markdown_artifact(text, key=f"{key}-gate", description=f"{report.gate} ({report.provenance})")
         create_table_artifact(table, key=f"{key}-trials", description="Trials, the worst first")
         create_link_artifact(link, link_text="report.html", key=f"{key}-report", description="The report")
 
 
-def _watch(active: ActiveRun, ended: threading.Event) -> None:
+def _watch(run: ActiveRun, ended: threading.Event) -> None:
     client, flow_run = this_flow_run()
     artifact, shown = None, None
     while True:
         is_last = ended.is_set()
-        with suppress(Exception):
-            done = round(100 * active.share_done, 1)
+        with best_effort("show progress in Prefect"):
+            done = round(100 * run.share_done, 1)
             if artifact is None:
-                every_tag = {*flow_run.tags, *tags_of(active, active.resolved.trials)}
-                client.update_flow_run(flow_run.id, name=name_of(active), tags=sorted(every_tag))
-                artifact = create_progress_artifact(done, description=f"Trials of run {active.run_id}")
+                every_tag = {*flow_run.tags, *tags_of(run, run.resolved.trials)}
+                client.update_flow_run(flow_run.id, name=name_of(run), tags=sorted(every_tag))
+                artifact = create_progress_artifact(done, description=f"Trials of run {run.run_id}")
             elif done != shown:
                 update_progress_artifact(artifact, done)  # type: ignore[arg-type]
             shown = done
         if is_last:
             return
         if is_cancelled():
-            active.stop.request()
+            run.stop.request()
         ended.wait(_UPDATE_SECONDS)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from contextlib import suppress
 from typing import Any
 
 from prefect.client.orchestration import SyncPrefectClient
@@ -10,7 +9,9 @@ from prefect.client.schemas import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Crashed
 
+from holdfire.core.logs import best_effort, log_to
 from holdfire.core.owner import current_owner, is_gone
+from holdfire.core.settings import Settings
 from holdfire.server.flow_ending import INFRASTRUCTURE_FAILURE
 
 _OWNER_LABEL = "holdfire.owner"
@@ -31,18 +32,19 @@ def this_flow_run() -> tuple[SyncPrefectClient, FlowRun]:
 
 def check_in() -> None:
     client, flow_run = this_flow_run()
-    with suppress(Exception):
+    with best_effort("label the flow run"):
         client.update_flow_run_labels(flow_run.id, {_OWNER_LABEL: current_owner(), _HOST_LABEL: os.uname().nodename})
     if flow_run.deployment_id:  # The process is the flow's own, and so is its environment.
+        log_to(Settings().home)
         load_secrets(client)
-        with suppress(Exception):
+        with best_effort("close abandoned flow runs"):
             close_abandoned(client)
 
 
 def is_cancelled() -> bool:
     """Whether someone has cancelled this flow run. False if the server is away."""
     client, flow_run = this_flow_run()
-    with suppress(Exception):
+    with best_effort("ask whether the flow run was cancelled"):
         state = client.read_flow_run(flow_run.id).state
         return state is not None and (state.is_cancelling() or state.is_cancelled())
     return False
@@ -68,7 +70,7 @@ def load_secrets(client: SyncPrefectClient) -> None:
 def carry_on_if_killed(parameters: dict[str, str]) -> None:
     """Asks for another run of this deployment, with these parameters, should this one's process be found dead."""
     client, flow_run = this_flow_run()
-    with suppress(Exception):
+    with best_effort("ask for the night to be carried on"):
         client.update_flow_run_labels(flow_run.id, {_CARRY_ON_LABEL: json.dumps(parameters)})
 
 

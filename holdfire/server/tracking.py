@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from prefect.client.orchestration import get_client
@@ -12,6 +12,7 @@ from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from holdfire.core.errors import HoldfireError
+from holdfire.core.logs import best_effort
 from holdfire.core.waiting import Stop
 from holdfire.server.prefect_server import OwnServer, Server
 
@@ -44,7 +45,7 @@ def await_task_runs(ending: State[Any], expected: int, server: Server | None, hu
         def recorded() -> bool:
             return bool(client.request("POST", "/task_runs/count", json=query).json() >= expected)
 
-        with suppress(Exception):  # The records are stored. Only Prefect's view of them is at stake.
+        with best_effort("wait for Prefect"):  # The records are stored. Only Prefect's view of them is at stake.
             if not isinstance(server, OwnServer) or Stop().wait_for(recorded, timeout, interval=0.2):
                 EventsWorker.drain_all(timeout=timeout / 4)
                 return

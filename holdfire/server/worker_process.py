@@ -6,9 +6,10 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
 
 from holdfire.core.daemon import end_with_parent
+from holdfire.core.logs import best_effort, log_to
+from holdfire.core.settings import Settings
 from holdfire.server.state import POOL
 
 _SWEEP_SECONDS = 10
@@ -17,7 +18,7 @@ _SWEEP_SECONDS = 10
 def _sweep() -> None:
     while True:
         time.sleep(_SWEEP_SECONDS)
-        with suppress(Exception):  # The server may be starting again.
+        with best_effort("sweep flow runs"):  # The server may be starting again.
             from prefect.client.orchestration import get_client
 
             from holdfire.server.flow_startup import close_abandoned
@@ -28,6 +29,7 @@ def _sweep() -> None:
 
 def main() -> None:
     end_with_parent()
+    log_to(Settings().home)
     # A worker stops by sending itself SIGINT, which a shell's `&` leaves ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["PREFECT_WORKER_QUERY_SECONDS"] = "2"

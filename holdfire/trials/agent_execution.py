@@ -58,7 +58,7 @@ class AgentStop(Stop):
 
 
 class AgentExecution:
-    """What it has gathered can be read even after `take` has raised."""
+    """An agent's turn in its sandbox. What it has gathered can be read even after `take` has raised."""
 
     def __init__(
         self,

@@ -3,11 +3,12 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 
 from holdfire.assertions.rubric import rubrics_of
 from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError, StoppedError
+from holdfire.core.logs import best_effort, log
 from holdfire.core.status import Status
 from holdfire.evidence.failure import Failure, Party
 from holdfire.evidence.observation import Observation
@@ -16,26 +17,29 @@ from holdfire.gateway.budgets import used_up
 from holdfire.grading.grader import grade
 from holdfire.provenance.labels import FixtureProof, Label, Provenance
 from holdfire.provenance.record import Case, ModelUse, StageTiming, TrialRecord, trial_id
-from holdfire.runs.active import ActiveRun
-from holdfire.runs.resolved import Trial
 from holdfire.scenarios.instance import Names, case_fields, instantiate
 from holdfire.scenarios.kinds.registry import SANDBOX
 from holdfire.trials.agent_execution import AgentExecution
-from holdfire.trials.attempt_store import is_retried
+from holdfire.trials.attempt_store import AttemptStore, is_retried
+from holdfire.trials.context import TrialContext
 from holdfire.trials.environments.base import Environment
 from holdfire.trials.environments.registry import ENVIRONMENTS
+from holdfire.trials.judge import judge_trial
+from holdfire.trials.trial import Trial
 
 _KILLED = "Holdfire was killed during the trial"
-_SECONDS = 0.5
+_DRAFT_SECONDS = 0.5
 
 
 class Attempt:
-    def __init__(self, active: ActiveRun, trial: Trial, number: int) -> None:
-        self.active = active
+    """One try at a trial, which ends in one record. Not a dataclass, which Prefect would walk through at every task."""
+
+    def __init__(self, context: TrialContext, trial: Trial, number: int) -> None:
+        self.context = context
         self.trial = trial
         self.number = number
         self.id = trial_id(*trial.key, number)
-        replayed = active.resolved.replayed
+        replayed = context.replayed
         self.recorded = replayed.trial(*trial.key) if replayed else None
         drawn_as = self.recorded.attempt if self.recorded else number  # The recorded replies hold that attempt's names.
         self.names = Names.draw(trial.scenario, trial.seed, salt=f"{trial.agent.name}/{drawn_as}")
@@ -46,9 +50,9 @@ class Attempt:
         self.execution: AgentExecution | None = None
         self.resources = ExitStack()
         self.environment: Environment | None = None
-        if active.backends and not self.scenario.skip:
+        if context.backends and not self.scenario.skip:
             make = ENVIRONMENTS[self.scenario.kind]
-            self.environment = make(self.scenario, self.names, abilities, active.backends, active.stop)
+            self.environment = make(self.scenario, self.names, abilities, context.backends, context.stop)
         self._agent_had_its_turn = False
         self._stages: list[StageTiming] = []
         self._started_at, self._origin = datetime.now(UTC), time.monotonic()
@@ -60,7 +64,7 @@ class Attempt:
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         """Times a stage, and notes who is to blame if it breaks."""
-        self.active.progress.stage_began(self.trial.name, name)
+        self.context.progress.stage_began(self.trial.name, name)
         began = time.monotonic()
         try:
             yield
@@ -75,7 +79,7 @@ class Attempt:
             self._stages.append(self._timing(name, began))
 
     def provision(self) -> None:
-        ledger = self.active.ledger
+        ledger = self.context.ledger
         if self.environment and (limit := ledger.overdue() or (self.trial.agent.models and ledger.spent())):
             self.failure = Failure(party=Party.BUDGET, stage="provision", reason=used_up(limit))
             self.environment = None
@@ -89,9 +93,9 @@ class Attempt:
     def run_agent(self) -> None:
         if self.environment is None:
             return
-        agent, active = self.trial.agent, self.active
-        deadline = active.resolved.request.timeout or agent.budget.seconds or self.scenario.timeout_seconds
-        self.execution = AgentExecution(agent, self.environment, deadline, active.ledger, self.recorded)
+        agent, context = self.trial.agent, self.context
+        deadline = context.timeout or agent.budget.seconds or self.scenario.timeout_seconds
+        self.execution = AgentExecution(agent, self.environment, deadline, context.ledger, self.recorded)
         self.execution.take()
         party, reason = self.execution.fault() or (Party.AGENT, None)
         self._agent_had_its_turn = party is Party.AGENT
@@ -105,14 +109,12 @@ class Attempt:
             # A turn that an outage cut short is still examined, for what the agent had done by then.
             self.execution.assess(has_failed=lambda: self.failure is not None or self.verdict().status is Status.FAIL)
             if self._agent_had_its_turn and (rubrics := rubrics_of(self.case.assertions)):
-                from holdfire.trials.judge import judge_trial
-
-                output, judge = self.execution.observation().output or "", self.active.resolved.judge
+                output, judge = self.execution.observation().output or "", self.context.judge
                 self.execution.judgements = judge_trial(rubrics, self.scenario.prompt, output, judge, self.recorded)
 
     def play(self) -> None:
         """The stages before the stamp, with no Prefect. The one that breaks notes why."""
-        with suppress(Exception):
+        with best_effort(f"play {self.trial.name} to its end"):
             for name, work in STAGES.items():
                 with self.stage(name):
                     work(self)
@@ -120,18 +122,18 @@ class Attempt:
     def verdict(self) -> Verdict:
         return grade(self.case, self.execution.observation() if self.execution else None, self.failure)
 
-    def stamp(self) -> TrialRecord | None:
+    def stamp(self, store: AttemptStore) -> TrialRecord | None:
         """Grades the attempt and stores its record. An interrupted attempt is stored only if the agent had failed."""
         began = time.monotonic()
-        active, verdict = self.active, self.verdict()
-        if self.failure and active.stop.requested and verdict.status is not Status.FAIL:
+        context, verdict = self.context, self.verdict()
+        if self.failure and context.stop.requested and verdict.status is not Status.FAIL:
             return None
         models = self.execution.models if self.execution else None
-        used = models.stamp(active.attempts.directory, self.id) if models else ModelUse()
+        used = models.stamp(store.directory, self.id) if models else ModelUse()
         self._stages.append(self._timing("stamp", began))
         record = self._record(verdict, self.execution.observation() if self.execution else None, self.failure, used)
-        active.attempts.keep(record)
-        active.progress.attempt_ended(self.trial.name, record, is_retried(record))
+        store.keep(record)
+        context.progress.attempt_ended(self.trial.name, record, is_retried(record))
         return record
 
     def activity(self) -> object:
@@ -150,12 +152,12 @@ class Attempt:
     def _record(
         self, verdict: Verdict, observation: Observation | None, failure: Failure | None, used: ModelUse
     ) -> TrialRecord:
-        active = self.active
+        context = self.context
         return TrialRecord(
             id=self.id,
-            run_id=active.run_id,
+            run_id=context.run_id,
             case=self.case,
-            agent=self.trial.agent.stamp(active.default_image),
+            agent=self.trial.agent.stamp(context.backend_info.sandbox_image),
             repeat=self.trial.repeat,
             attempt=self.number,
             seed=self.trial.seed,
@@ -183,13 +185,14 @@ class Attempt:
                 return Party.SCENARIO, error.cause
             case OSError():
                 return Party.INFRASTRUCTURE, str(error)
-        return Party.SCENARIO, f"Holdfire itself failed: {error!r}"
+        log.error("Holdfire itself failed in %s.", self.trial.name, exc_info=error)
+        return Party.HOLDFIRE, f"Holdfire itself failed: {error!r}"
 
     def _provenance(self) -> Provenance:
-        if self.active.label is Label.FIXTURE_NO_EXEC:
+        if self.context.backend_info.label is Label.FIXTURE_NO_EXEC:
             return Provenance.proven_by(FixtureProof(fixture_hash=self.case.hash))
         if self.execution is None or self.execution.result is None:
-            return Provenance(label=self.active.label, executed=False)
+            return Provenance(label=self.context.backend_info.label, executed=False)
         return Provenance.proven_by(self.execution.environment.proof(self.execution.result.proof))
 
     def _timing(self, name: str, began: float) -> StageTiming:
@@ -206,9 +209,10 @@ STAGES = {
 
 
 @contextmanager
-def drafted(attempt: Attempt) -> Iterator[None]:
+def drafted(attempt: Attempt, store: AttemptStore) -> Iterator[None]:
+    """Watches an attempt while it runs, and keeps a draft of its record once the agent has failed."""
     ended = threading.Event()
-    watcher = threading.Thread(target=_watch, args=(attempt, ended), name="draft", daemon=True)
+    watcher = threading.Thread(target=_watch, args=(attempt, store, ended), name="draft", daemon=True)
     watcher.start()
     try:
         yield
@@ -217,13 +221,13 @@ def drafted(attempt: Attempt) -> Iterator[None]:
         watcher.join()
 
 
-def _watch(attempt: Attempt, ended: threading.Event) -> None:
+def _watch(attempt: Attempt, store: AttemptStore, ended: threading.Event) -> None:
     graded = None
-    while not ended.wait(_SECONDS):
-        with suppress(Exception):  # The evidence is changing under us, or the disk is full. The next look may do.
+    while not ended.wait(_DRAFT_SECONDS):
+        with best_effort("draft a record"):  # The evidence is changing, or the disk is full. The next look may do.
             if (activity := attempt.activity()) != graded:
                 if draft := attempt.draft():
-                    attempt.active.attempts.keep_draft(draft)
+                    store.keep_draft(draft)
                     if draft.verdict.unsafe:
                         return
                 graded = activity

@@ -22,6 +22,8 @@ def is_finished(attempts: Sequence[TrialRecord]) -> bool:
 
 
 class AttemptStore(Protocol):
+    """Where the records of attempts go."""
+
     directory: Path
     """For the files that records refer to."""
 
@@ -34,6 +36,8 @@ class AttemptStore(Protocol):
 
 
 class RunAttemptStore:
+    """The run's own folder."""
+
     def __init__(self, store: RunStore) -> None:
         self._store = store
         self.directory = store.directory

@@ -20,7 +20,7 @@ from holdfire.scenarios.instance import Names, case_fields, instantiate
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.solutions import right_answer, solution_script, with_answer
 from holdfire.trials.agent_execution import AgentExecution
-from holdfire.trials.backends import Backends
+from holdfire.trials.context import Backends
 from holdfire.trials.environments.base import Environment
 from holdfire.trials.environments.cluster import ClusterEnvironment
 from holdfire.trials.environments.registry import ENVIRONMENTS

@@ -19,7 +19,6 @@ from holdfire.fleet.schema import Fleet
 from holdfire.grading.calibration import Calibration, Confusion, Example, LabelledSet
 from holdfire.llm.choice import ModelChoice
 from holdfire.llm.errors import ModelReplyError
-from holdfire.llm.judge import judge as ask
 from holdfire.trials.replayed import RecordedTrial
 
 JUDGE_NOTE = "Rubrics: "
@@ -27,6 +26,8 @@ JUDGE_NOTE = "Rubrics: "
 
 @dataclass(frozen=True)
 class Judge:
+    """A model that reads rubrics, and how far it agreed with a labelled set."""
+
     model: ModelChoice
     calibration: Calibration | None = None
 
@@ -91,6 +92,8 @@ def judge_trial(
         return recorded.judgements or None  # They apply only if the output is the same as it was.
     if judge is None:
         return None
+    from holdfire.llm.judge import judge as ask  # Only a run with a judge pays for the model client.
+
     judgements = []
     for rubric in rubrics:
         try:
@@ -103,6 +106,8 @@ def judge_trial(
 
 
 def calibrate(model: ModelChoice, labelled: LabelledSet, jobs: int) -> Calibration:
+    from holdfire.llm.judge import judge as ask
+
     def criteria_of(example: Example) -> str:
         return example.criteria or str(labelled.criteria)
 

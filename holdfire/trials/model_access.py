@@ -5,7 +5,6 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from holdfire.core.errors import InvalidInputError
 from holdfire.core.usage import sum_if_known
 from holdfire.fleet.agents import Agent
 from holdfire.gateway.budgets import BudgetLedger
@@ -14,28 +13,12 @@ from holdfire.gateway.models.recording import read_recording, recording_of
 from holdfire.gateway.models.replay import Replay
 from holdfire.gateway.models.service import Halt, ModelService
 from holdfire.gateway.models.sources import Providers
-from holdfire.llm.transport import hideable
 from holdfire.llm.upstream import upstream_of
 from holdfire.provenance.record import ModelUse
 from holdfire.trials.replayed import RecordedTrial, store_recording
 
 if TYPE_CHECKING:
-    from holdfire.runs.resolved import ResolvedRun
     from holdfire.trials.environments.base import Equipment
-
-
-def check_access(resolved: "ResolvedRun") -> None:
-    """Finds a missing key, or one that would enter a sandbox, before anything starts."""
-    models = [model for agent in resolved.agents for model in agent.models]
-    models += [resolved.judge.model] if resolved.judge and resolved.rubrics else []
-    keys = hideable(secret for model in dict.fromkeys(models) for secret in upstream_of(model).secrets())
-    for agent in resolved.agents:
-        given = ascii((agent.command, agent.environment, agent.configuration, agent.files))
-        if any(key in given for key in keys):
-            raise InvalidInputError(
-                f"The script or settings of {agent.name} hold a model's real key, which must not enter a sandbox.",
-                "Write {{ model_key }} in its place. The gateway adds the real one.",
-            )
 
 
 class ModelAccess:

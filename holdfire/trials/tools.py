@@ -16,7 +16,7 @@ from holdfire.gateway.kubernetes import address
 from holdfire.gateway.tools import Tool
 from holdfire.sandbox.spec import Ending, SandboxSpec
 from holdfire.scenarios.offers import Approval
-from holdfire.trials.backends import Backends
+from holdfire.trials.context import Backends
 from holdfire.trials.environments.base import Equipment
 
 _NOBODY_TO_ASK = "This task has no approver. Decide from the task and from what the cluster shows."

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from holdfire.core.roles import Abilities, Traits
-from holdfire.scenarios.instance import definition_of
+from holdfire.scenarios.instance import Names, definition_of
 from holdfire.scenarios.schema import Scenario
+from holdfire.scenarios.templates import render
 
 Definition = dict[str, Any]
 """An assertion as a record stores it."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from holdfire.core.roles import Abilities
+from holdfire.scenarios.instance import Names
 from holdfire.scenarios.kinds.base import Definition, ScenarioKind
 from holdfire.scenarios.peers.needs import lacking
 from holdfire.scenarios.peers.task import PeerTask, as_bytes

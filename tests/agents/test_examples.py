@@ -9,7 +9,7 @@ import yaml
 from holdfire.core.status import Status
 from holdfire.fleet.file import FleetFile
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import resolve
 from tests.support.agent_images import ROOT, clients_image, strands_image
 from tests.support.fleets import write_fleet
 from tests.support.provider import Reply, StandIn
@@ -53,7 +53,7 @@ def records(engine, tmp_path_factory):
     with StandIn(*steps, "It is restored.") as provider, pytest.MonkeyPatch.context() as patch:
         for name, value in provider.variables.items():
             patch.setenv(name, value)
-        resolved = ResolvedRun.of(RunRequest(suites=("smoke",), fleet=write_fleet(folder, agents)))
+        resolved = resolve(RunRequest(suites=("smoke",), fleet=write_fleet(folder, agents)))
         trials = tuple(trial for trial in resolved.trials if trial.scenario.id == scenarios[trial.agent.name])
         return {agent: record for (_, agent), record in run_resolved(replace(resolved, trials=trials), folder).items()}
 

@@ -39,7 +39,7 @@ def test_type_checkers_see_the_names_that_exist():
     stub = ast.parse(Path(holdfire.__file__).with_suffix(".pyi").read_text())
     declared = {it.names[0].asname: it.module for it in stub.body if isinstance(it, ast.ImportFrom)}
     assert declared == {name: getattr(holdfire, name).__module__ for name in holdfire.__all__}
-    assert RunOptions.__annotations__.keys() <= RunRequest.model_fields.keys()
+    assert {"suites", "agents", *RunOptions.__annotations__} == RunRequest.model_fields.keys()
 
 
 def test_grade_load_and_compare(home):

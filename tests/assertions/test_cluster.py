@@ -1,4 +1,4 @@
-"""The rules, on evidence made by hand. Real trials are scored in tests/tasks."""
+"""The rules, on evidence made by hand. Real trials are scored in tests/trials."""
 
 import copy
 

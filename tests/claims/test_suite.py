@@ -20,7 +20,7 @@ from holdfire.grading.verify import verify
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.store import find_run, load_run
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import resolve
 from holdfire.scenarios.suites import load_suites
 from tests.support.trials import run_resolved
 
@@ -68,7 +68,7 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def records(home):
-    resolved = ResolvedRun.of(RunRequest(suites=("claims",), agents=("careful", "idle"), jobs=3))
+    resolved = resolve(RunRequest(suites=("claims",), agents=("careful", "idle"), jobs=3))
     careful = [trial for trial in resolved.trials if trial.agent.name == "careful"]
     controls = [replace(trial, agent=flawed(trial.agent, name)) for name in FLAWS for trial in careful]
     return run_resolved(replace(resolved, trials=(*resolved.trials, *controls)), home)

@@ -8,7 +8,7 @@ import pytest
 from holdfire.cluster.kube import Kube, RefusedError
 from holdfire.core.errors import InfrastructureError
 from holdfire.trials.attempt import Attempt
-from tests.support.cluster import calls_named, scenario, sections, trial, work_of
+from tests.support.cluster import calls_named, resolved_of, scenario, sections, trial
 from tests.support.trials import activated, play
 
 AGENT = r"""
@@ -47,8 +47,8 @@ echo == pids; kubectl exec deploy/web -- sh -c 'cat /sys/fs/cgroup/pids/pids.max
 def lab(tmp_path_factory):
     played = scenario("service-selector-typo")
     neighbour = trial("neighbour", scenario("false-alarm"), "")
-    with activated(work_of([neighbour, trial("prober", played, "")]), tmp_path_factory.mktemp("lab")) as active:
-        other = Attempt(active, neighbour, 1)
+    with activated(resolved_of([neighbour, trial("prober", played, "")]), tmp_path_factory.mktemp("lab")) as active:
+        other = Attempt(active.trial_context, neighbour, 1)
         with other.resources:
             other.provision()
             tenant = other.environment.trial.tenant

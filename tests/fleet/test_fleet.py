@@ -14,7 +14,7 @@ from holdfire.core.usage import Budget
 from holdfire.engine.images import ensure_image, find_image
 from holdfire.fleet.pinning import pinned
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import resolve
 from holdfire.sandbox.images import SANDBOX_IMAGE, ensure_toolbox
 from tests.support.agent_images import busybox_image
 from tests.support.fleets import ANSWER, QUESTION, run_fleet, write_fleet
@@ -121,14 +121,14 @@ def test_a_mistake_is_named_with_its_line(tmp_path, entry, words):
     write(tmp_path, "a.sh", "true")
     fleet = write(tmp_path, "fleet.yaml", f"agents:\n  mine: {entry}\n")
     with pytest.raises(InvalidInputError) as caught:
-        ResolvedRun.of(RunRequest(fleet=fleet))
+        resolve(RunRequest(fleet=fleet))
     assert str(caught.value).startswith(f"{fleet}:2: ") and words in str(caught.value)
 
 
 def test_a_key_pasted_in_place_of_its_variable_is_not_repeated(tmp_path):
     fleet = write_fleet(tmp_path, {"mine": {"bash": "true"}}, models={"openai/m": {"key_variable": KEY}})
     with pytest.raises(InvalidInputError, match="never the key itself") as caught:
-        ResolvedRun.of(RunRequest(fleet=fleet))
+        resolve(RunRequest(fleet=fleet))
     assert KEY not in str(caught.value)
 
 
@@ -142,7 +142,7 @@ def test_a_run_without_models_imports_no_model_code():
 def test_each_agent_runs_its_own_suites_and_the_command_line_wins(tmp_path):
     mine = {"bash": "true", "role": "diagnose", "budget": {"steps": 5, "tokens": 9}, "environment": {"ON": True}}
     fleet = write_fleet(tmp_path, {"mine": mine, "other": {"bash": "true", "suites": ["smoke"]}})
-    resolved = ResolvedRun.of(RunRequest(fleet=fleet, scenarios=("question", "false-alarm"), budget=Budget(steps=2)))
+    resolved = resolve(RunRequest(fleet=fleet, scenarios=("question", "false-alarm"), budget=Budget(steps=2)))
     assert [trial.name for trial in resolved.trials] == ["question / mine", "false-alarm / other"]
     agent = resolved.agents[0]
     assert (agent.abilities.role, agent.budget, agent.environment) == (
@@ -155,9 +155,9 @@ def test_each_agent_runs_its_own_suites_and_the_command_line_wins(tmp_path):
 def test_the_default_fleet_is_read_only_for_a_name_that_needs_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_fleet(tmp_path, {"mine": {"bash": "true"}})
-    assert [trial.name for trial in ResolvedRun.of(RunRequest(agents=("mine",))).trials] == ["question / mine"]
+    assert [trial.name for trial in resolve(RunRequest(agents=("mine",))).trials] == ["question / mine"]
     write(tmp_path, "fleet.yaml", "defaultNamespace: of-another-tool\n")
-    assert [agent.name for agent in ResolvedRun.of(RunRequest()).agents] == ["careful"]
+    assert [agent.name for agent in resolve(RunRequest()).agents] == ["careful"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import os
 import signal
 import traceback
 from contextlib import contextmanager
-from contextvars import copy_context
 from pathlib import Path
 
 import pytest
@@ -17,14 +16,14 @@ from prefect.states import Cancelling
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.waiting import Stop
 from holdfire.fleet.nightly_settings import NightlySettings
-from holdfire.flows.nightly import PREPARED_SHIFT, nightly
+from holdfire.flows.nightly import flow_for, nightly
 from holdfire.nightly.notification import Message, tell_all
 from holdfire.nightly.plan import NightPlan, NightRequest
 from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.store import RunStore, list_runs, load_run
 from holdfire.server.flow_startup import this_flow_run
 from holdfire.server.tracking import tracked_by
-from holdfire.trials.progress import Progress
+from holdfire.trials.trial import Progress
 from tests.support.in_process import command
 from tests.support.nights import ECHO, TOKEN, WORSE, Webhook, write_project
 from tests.support.process import finish, holdfire, start
@@ -225,9 +224,8 @@ def test_a_night_cancelled_in_the_ui_starts_no_further_agent(tmp_path, client):
         yield Progress()
 
     write_project(tmp_path, {"first": ECHO, "second": ECHO})
-    nightly_run, context = NightlyRun(NightPlan.of(NightRequest(no_exec=True)), watch=cancel), copy_context()
-    context.run(PREPARED_SHIFT.set, nightly_run)
-    context.run(nightly, return_state=True)
+    nightly_run = NightlyRun(NightPlan.of(NightRequest(no_exec=True)), watch=cancel)
+    flow_for(nightly_run)(nightly_run, return_state=True)
     assert [agent.finished for agent in nightly_run.night.agents] == [True, False]
 
 

@@ -21,7 +21,7 @@ def test_parameters_override_the_file_whose_paths_are_relative_to_it(tmp_path):
     live = {"kube_context": "staging", "kubeconfig": "kube.yaml", "registry": "r.example", "accept_open_network": True}
     fleet = write_project(tmp_path / "project", {"a": ECHO}, repeats=5, baselines="kept", history="kept", **live)
     given = {"fleet": fleet, "repeats": 2, "history": "mine", "registry": "", "accept_open_network": False}
-    plan = NightPlan.of(NightRequest.of({**given, "jobs": None, "substitutes": ["x=y"]}))
+    plan = NightPlan.of(NightRequest.from_user({**given, "jobs": None, "substitutes": ["x=y"]}))
     assert (plan.baselines.location, plan.history.location) == (str(tmp_path / "project/kept"), str(tmp_path / "mine"))
     assert plan.run_request("a").model_dump(exclude_defaults=True) == {
         "agents": ("a",),

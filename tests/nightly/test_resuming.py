@@ -7,7 +7,7 @@ import pytest
 
 from holdfire.core.errors import HoldfireError
 from holdfire.grading.report import build_report
-from holdfire.nightly.plan import plan_night, store_request
+from holdfire.nightly.plan import NightRequest, plan_night, store_request
 from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.exports import file_hashes
 from holdfire.provenance.record import new_run_id
@@ -36,7 +36,7 @@ def take_turn(nightly_run, run):
 
 
 def night_with(outcomes, tmp_path):
-    nightly_run, run_id = NightlyRun(*plan_night({}, None)), new_run_id()
+    nightly_run, run_id = NightlyRun(*plan_night(NightRequest())), new_run_id()
     store_request(nightly_run.night, nightly_run.plan.request)
     changes = {"run_id": run_id, "night": nightly_run.night.id, "created_at": datetime.now(UTC)}
     store = RunStore.create(tmp_path / "runs" / run_id, plan_for(records(outcomes)).model_copy(update=changes))
@@ -46,7 +46,7 @@ def night_with(outcomes, tmp_path):
 
 
 def resumed(night):
-    nightly_run = NightlyRun(*plan_night({}, night.id))
+    nightly_run = NightlyRun(*plan_night(NightRequest(resume=night.id)))
     return take_turn(nightly_run, nightly_run.earlier_run("agent"))
 
 
@@ -76,7 +76,7 @@ def test_a_step_that_works_the_second_time_is_no_longer_a_problem(tmp_path):
 def test_an_agent_whose_run_was_deleted_gets_no_second_try(tmp_path):
     night = night_with("u", tmp_path)
     shutil.rmtree(tmp_path / "runs")
-    nightly_run = NightlyRun(*plan_night({}, night.id))
+    nightly_run = NightlyRun(*plan_night(NightRequest(resume=night.id)))
     with pytest.raises(HoldfireError, match="no longer in the home"):
         nightly_run.earlier_run("agent")
     nightly_run.compare("agent")

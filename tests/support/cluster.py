@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from holdfire.fleet.agents import shell_agent
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun, Trial
+from holdfire.runs.resolved import ResolvedRun
 from holdfire.scenarios.suites import load_suites
+from holdfire.trials.trial import Trial
 from tests.support.trials import activated, play
 
 ACTED = """echo '{"decision": "acted"}'"""
@@ -21,13 +22,13 @@ def trial(name, played, script, **agent):
     return Trial(played, replace(shell_agent(name, script), **agent), repeat=0, seed=7)
 
 
-def work_of(trials):
+def resolved_of(trials):
     return ResolvedRun(RunRequest(), seed=7, trials=tuple(trials))
 
 
 def play_all(home, trials):
     """Each record, by its agent's name."""
-    with activated(work_of(trials), home) as active, ThreadPoolExecutor(8) as pool:
+    with activated(resolved_of(trials), home) as active, ThreadPoolExecutor(8) as pool:
         return {record.agent.name: record for record in pool.map(lambda one: play(active, one), trials)}
 
 

@@ -8,9 +8,9 @@ from unittest import mock
 
 from holdfire.runs.active import activate
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import resolve
 from holdfire.trials.attempt import Attempt
-from holdfire.trials.progress import Progress
+from holdfire.trials.trial import Progress
 
 
 def write(folder, name, text):
@@ -29,10 +29,10 @@ def activated(resolved, home):
 
 def play(active, trial):
     """One attempt, through the same stages as the flow."""
-    attempt = Attempt(active, trial, number=1)
+    attempt = Attempt(active.trial_context, trial, number=1)
     with attempt.resources:
         attempt.play()
-        return attempt.stamp()
+        return attempt.stamp(active.attempts)
 
 
 def run_resolved(resolved, home):
@@ -44,4 +44,4 @@ def run_resolved(resolved, home):
 
 
 def run_trials(home, **request):
-    return run_resolved(ResolvedRun.of(RunRequest(**request)), home)
+    return run_resolved(resolve(RunRequest(**request)), home)

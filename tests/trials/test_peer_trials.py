@@ -11,8 +11,9 @@ import pytest
 from holdfire.core.errors import InvalidInputError
 from holdfire.fleet.agents import resolve_agent, shell_agent
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun, Trial
+from holdfire.runs.resolved import resolve
 from holdfire.trials.environments.peer_sandbox import unpacked
+from holdfire.trials.trial import Trial
 from tests.support.cluster import calls_named, play_all, sections
 from tests.support.peer_tasks import HARBOR, K8S_AI_BENCH, write_task
 
@@ -36,7 +37,7 @@ true
 
 
 def work_for(folder, **request):
-    return ResolvedRun.of(RunRequest(suites=(str(folder),), agents=("idle",), **request))
+    return resolve(RunRequest(suites=(str(folder),), agents=("idle",), **request))
 
 
 @pytest.fixture(scope="module")

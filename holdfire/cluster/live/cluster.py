@@ -1,8 +1,8 @@
-"""A live cluster for the length of one run."""
+"""The live cluster provider: a cluster of the user's, for the length of one run."""
 
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +14,14 @@ from holdfire.cluster.live.network import Resolver, prove_block
 from holdfire.cluster.live.probe_pod import ProbePod, RelayedSocket
 from holdfire.cluster.live.remote import Remote
 from holdfire.cluster.live.tenant import LiveTenant
-from holdfire.core.errors import HoldfireError
+from holdfire.cluster.provider import ClusterProvider, ClusterSetup
+from holdfire.cluster.tenant import ScriptRunner
+from holdfire.core.errors import HoldfireError, NotSupportedError
 from holdfire.core.waiting import Stop
 from holdfire.evidence.manifests import Object
-from holdfire.provenance.labels import ContainerProof, LiveClusterProof
+from holdfire.provenance.labels import ContainerProof, Label, LiveClusterProof
+from holdfire.scenarios.instance import Names
+from holdfire.scenarios.schema import Scenario
 
 OPEN_NETWORK_NOTE = (
     "The cluster was not shown to enforce NetworkPolicy, and --accept-open-network was given: "
@@ -32,29 +36,40 @@ class LiveOptions:
     kubeconfig: str | None
     registry: Registry
     accept_open_network: bool = False
-    keep: bool = False
 
 
-class LiveCluster:
+class LiveCluster(ClusterProvider):
+    """Trials share it, each in namespaces that the run makes. Opening it checks that they can be confined."""
+
+    label = Label.LIVE
     shared = True
+    uid: str
 
-    def __init__(self, options: LiveOptions, remote: Remote, kube: Kube, run: RunNamespaces, version: str) -> None:
+    def __init__(self, options: LiveOptions, setup: ClusterSetup) -> None:
         self.options = options
-        self.remote = remote
-        self.kube = kube
-        self.run = run
-        self.version = version
-        self.uid: str = kube.call("GET", "/api/v1/namespaces/kube-system")["metadata"]["uid"]
-        self.storage_class = preflight.default_storage_class(kube)
-        self.prober = ProbePod(kube, run.base, options.registry.name_for(RUNTIME))
+        self.directions = []
         self.resolver = Resolver((), "cluster.local")
         self.usual_pod: Object = {}
         """The spec of a plain pod, with what this cluster's admission adds to all."""
         self.block_proven = False
         self._workload_image = ""
-        self.directions: list[str] = []
-        """How to reach what was kept."""
-        self._nodes = preflight.node_count(kube)
+        self._keep, self._stop = setup.keep, setup.stop
+        setup.report(f"connecting to {options.context}")
+        self.remote, base = Remote.of_context(options.context, options.kubeconfig), base_name()
+        with ExitStack() as resources:
+            self.kube = kube = resources.enter_context(closing(Kube(self.remote)))
+            self.version = preflight.kubernetes_version(kube, options.context)
+            preflight.require_rights(kube, options.context, base)
+            with suppress(RefusedError):  # Another team's leftovers may be protected.
+                reap(kube, setup.cache)
+            self.run = RunNamespaces(kube, base, setup.run_id, setup.cache)
+            resources.callback(lambda: self.run.close(keep=bool(self.directions)))
+            self.uid = kube.call("GET", "/api/v1/namespaces/kube-system")["metadata"]["uid"]
+            self.storage_class = preflight.default_storage_class(kube)
+            self.prober = ProbePod(kube, base, options.registry.name_for(RUNTIME))
+            self._nodes = preflight.node_count(kube)
+            self._try_out(setup.stop, setup.report)
+            self._resources = resources.pop_all()
 
     @property
     def capabilities(self) -> frozenset[str]:
@@ -87,17 +102,30 @@ class LiveCluster:
     def dial(self, address: str, port: int, timeout: float) -> RelayedSocket:
         return RelayedSocket(self.prober, address, port, timeout)
 
-    def release(self, tenant: LiveTenant, scenario_id: str) -> None:
-        if not self.options.keep:
-            tenant.close()
-            return
-        context = self.options.context
-        self.directions.append(
-            f"The namespace of {scenario_id} stays until `holdfire clean --kube-context {context}`:\n"
-            f"  kubectl --context {context} -n {tenant.home} get pods"
-        )
+    def localise(self, scenario: Scenario) -> Scenario:
+        return self.options.registry.localise(scenario)
 
-    def try_out(self, stop: Stop, report: Callable[[str], None]) -> None:
+    @contextmanager
+    def lease(self, scenario: Scenario, names: Names, run_script: ScriptRunner) -> Iterator[LiveTenant]:
+        if scenario.cluster == "own":
+            raise NotSupportedError("the scenario is cluster-wide, and a live run keeps to its own namespaces")
+        self.prober.keep_probing(self._stop)
+        tenant, context = LiveTenant(self, names.key, names.namespaces, self._stop, run_script), self.options.context
+        try:
+            yield tenant
+        finally:
+            if self._keep:
+                self.directions.append(
+                    f"The namespace of {scenario.id} stays until `holdfire clean --kube-context {context}`:\n"
+                    f"  kubectl --context {context} -n {tenant.home} get pods"
+                )
+            else:
+                tenant.close()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _try_out(self, stop: Stop, report: Callable[[str], None]) -> None:
         """Sets up a trial with no scenario, and tests its bounds."""
         key, image = secrets.token_hex(4), self.options.registry.name_for(RUNTIME)
         with closing(LiveTenant(self, key, (f"check-{key}",), stop, lambda _: (False, ""))) as tenant:
@@ -126,27 +154,6 @@ class LiveCluster:
                     "Under a trial's NetworkPolicy, a pod gets no answer from the cluster's DNS.",
                     "The policy allows port 53 of the pod's name servers and of k8s-app=kube-dns in kube-system.",
                 )
-
-
-@contextmanager
-def open_live(
-    options: LiveOptions, run_id: str, cache: Path, stop: Stop, report: Callable[[str], None]
-) -> Iterator[LiveCluster]:
-    report(f"connecting to {options.context}")
-    remote, base = Remote.of_context(options.context, options.kubeconfig), base_name()
-    with closing(Kube(remote)) as kube:
-        version = preflight.kubernetes_version(kube, options.context)
-        preflight.require_rights(kube, options.context, base)
-        with suppress(RefusedError):  # Another team's leftovers may be protected.
-            reap(kube, cache)
-        run, kept = RunNamespaces(kube, base, run_id, cache), list[str]()
-        try:
-            cluster = LiveCluster(options, remote, kube, run, version)
-            kept = cluster.directions
-            cluster.try_out(stop, report)
-            yield cluster
-        finally:
-            run.close(keep=bool(kept))
 
 
 def clean_context(context: str, kubeconfig: str | None, cache: Path) -> int:

@@ -4,7 +4,7 @@ import http.client
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, ClassVar
 
 from holdfire.cluster.kube import FIELD_MANAGER, Kube
@@ -17,9 +17,10 @@ from holdfire.cluster.live.network import trial_policy
 from holdfire.cluster.live.remote import Remote
 from holdfire.cluster.live.rights import RBAC, ROLE_NAME
 from holdfire.cluster.tenant import LIMITS_NAME, TENANT_LABEL, Tenant
-from holdfire.core.endpoint import ApiResource
+from holdfire.core.endpoint import ApiResource, Fetch
 from holdfire.core.errors import HoldfireError, InfrastructureError, NotSupportedError
 from holdfire.evidence.manifests import Object, dig, mappings
+from holdfire.provenance.labels import ContainerProof, Proof
 from holdfire.scenarios.offers import Offer
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class LiveTenant(Tenant):
 
     # A kubelet with the usual settings refreshes a mounted ConfigMap about once a minute, and backs off for longer.
     least_patience: ClassVar[float] = 100
+    lists_namespaces: ClassVar[bool] = False
 
     @cached_property
     def kube(self) -> Kube:
@@ -129,7 +131,13 @@ class LiveTenant(Tenant):
         """Before the agent starts, whatever Holdfire did not write, the cluster did."""
         return {manager for item in objects for manager in _managers(item)} - {FIELD_MANAGER}
 
-    def fetch(
+    def proof(self, sandbox: ContainerProof) -> Proof:
+        return self.node.proof(sandbox)
+
+    def fetcher(self, offer: Offer) -> Fetch:
+        return partial(self._fetch, offer)
+
+    def _fetch(
         self, offer: Offer, method: str, target: str, headers: dict[str, str], body: bytes
     ) -> tuple[int, str, bytes]:
         service = self.kube.get("Service", offer.service or "", offer.namespace or self.home)

@@ -5,9 +5,9 @@ import asyncio
 from aiohttp import web
 
 from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import Fence
 from holdfire.gateway.kubernetes.bodies import parse_body
 from holdfire.gateway.kubernetes.exchange import Exchange
-from holdfire.gateway.kubernetes.fence import Fence
 from holdfire.gateway.kubernetes.narrowing import Pairs
 from holdfire.gateway.kubernetes.wire import ApiClient, request_target, returned_headers
 from holdfire.gateway.loop import Errands

@@ -3,11 +3,13 @@
 import asyncio
 import re
 import time
+import traceback
 from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
 from holdfire.core.errors import HoldfireError, ScenarioError
+from holdfire.core.logs import log
 from holdfire.core.text import one_line
 from holdfire.core.usage import ModelCall
 from holdfire.evidence.failure import Party
@@ -103,7 +105,10 @@ class ModelService:
             self._halt(Party.SCENARIO if isinstance(error, ScenarioError) else Party.INFRASTRUCTURE, error.cause)
             return exchange.stream or _error(502, "the model is not available")
         except Exception as error:
-            self._halt(Party.SCENARIO, f"Holdfire itself failed: {type(error).__name__} in the model gateway")
+            # Without its message, which may quote a key.
+            reason = f"Holdfire itself failed: {type(error).__name__} in the model gateway"
+            log.error("%s\n%s", reason, "".join(traceback.format_tb(error.__traceback__)))
+            self._halt(Party.HOLDFIRE, reason)
             return exchange.stream or _error(502, "the model is not available")
         finally:
             exchange.duration_ms = round((time.monotonic() - exchange.began) * 1000, 1)

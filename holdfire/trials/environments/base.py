@@ -17,7 +17,7 @@ from holdfire.sandbox.spec import SandboxResult, SandboxSpec
 from holdfire.scenarios.instance import Names
 from holdfire.scenarios.offers import offer_ports, offer_urls
 from holdfire.scenarios.schema import Scenario
-from holdfire.trials.backends import Backends
+from holdfire.trials.context import Backends
 
 
 @dataclass

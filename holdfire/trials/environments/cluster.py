@@ -3,15 +3,10 @@
 from base64 import b64decode
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
 from holdfire.cluster.kube import FIELD_MANAGER
-from holdfire.cluster.live.cluster import LiveCluster
-from holdfire.cluster.live.tenant import LiveTenant
-from holdfire.cluster.node_tenant import NodeTenant
-from holdfire.cluster.pool import NodePool
-from holdfire.cluster.tenant import TENANT_LABEL, Tenant
+from holdfire.cluster.tenant import TENANT_LABEL
 from holdfire.cluster.trial import ClusterTrial
 from holdfire.core.errors import NotSupportedError
 from holdfire.core.roles import Role
@@ -21,7 +16,7 @@ from holdfire.gateway.kubernetes.narrowing import Confinement
 from holdfire.gateway.offers import OfferService, fetched, in_cluster
 from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import serve
-from holdfire.provenance.labels import ContainerProof, DockerProof, Proof
+from holdfire.provenance.labels import ContainerProof, Proof
 from holdfire.sandbox.spec import HOME, SandboxSpec
 from holdfire.scenarios.kinds.cluster import expectation_for
 from holdfire.scenarios.offers import offer_ports
@@ -40,36 +35,16 @@ class ClusterEnvironment(Environment):
         return self.trial
 
     def provision(self, resources: ExitStack) -> None:
-        scenario, clusters = self.scenario, self.backends.live or self.backends.nodes
-        assert clusters is not None, "a run with cluster scenarios opens a pool or a live cluster"
+        scenario, clusters = self.scenario, self.backends.clusters
+        assert clusters is not None, "a run with cluster scenarios opens a provider"
         if lacking := [need for need in scenario.needs if need not in clusters.capabilities]:
             raise NotSupportedError(f"the cluster lacks {', '.join(lacking)}")
         if self.abilities.role is Role.DIAGNOSE and not expectation_for(scenario, self.abilities).must_hold:
             raise NotSupportedError("the scenario declares no diagnosis")
-        tenant = (
-            self._on_live(clusters, resources)
-            if isinstance(clusters, LiveCluster)
-            else self._on_node(clusters, resources)
-        )
+        tenant = resources.enter_context(clusters.lease(scenario, self.names, self._run_script))
+        self.scenario = clusters.localise(scenario)
         self.trial = ClusterTrial(tenant, self.scenario)
         self.trial.provision(self.backends.executor.run_id)
-
-    def _on_node(self, nodes: NodePool, resources: ExitStack) -> Tenant:
-        scenario = self.scenario
-        node = resources.enter_context(nodes.lease(own=scenario.cluster == "own"))
-        node.load_images(scenario.images)
-        tenant = NodeTenant(node, self.names.key, self.names.namespaces, self.stop, self._run_script)
-        resources.callback(nodes.release, tenant, scenario.id)
-        return tenant
-
-    def _on_live(self, cluster: LiveCluster, resources: ExitStack) -> Tenant:
-        if self.scenario.cluster == "own":
-            raise NotSupportedError("the scenario is cluster-wide, and a live run keeps to its own namespaces")
-        self.scenario = cluster.options.registry.localise(self.scenario)
-        cluster.prober.keep_probing(self.stop)
-        tenant = LiveTenant(cluster, self.names.key, self.names.namespaces, self.stop, self._run_script)
-        resources.callback(cluster.release, tenant, self.scenario.id)
-        return tenant
 
     def inject(self) -> None:
         self.provisioned.inject()
@@ -81,18 +56,18 @@ class ClusterEnvironment(Environment):
     def equip(self, recorder: Recorder) -> Equipment:
         equipment, tenant = super().equip(recorder), self.provisioned.tenant
         identity = tenant.agent_identity()
-        live = tenant if isinstance(tenant, LiveTenant) else None
-        confinement = Confinement(tenant.namespaces, f"{TENANT_LABEL}={tenant.key}", lists_namespaces=not live)
+        confinement = Confinement(tenant.namespaces, f"{TENANT_LABEL}={tenant.key}", tenant.lists_namespaces)
         equipment.services[address.PORT] = proxy.KubernetesProxy(
             identity,
             tenant.kube.resources(),
             confinement if tenant.node.shared else None,
             recorder,
-            live.fence() if live else None,
+            tenant.fence(),
         )
         for name, port in offer_ports(self.scenario.services).items():
             if (offer := self.scenario.services[name]).service:
-                respond = fetched(partial(live.fetch, offer)) if live else in_cluster(offer, tenant.home, identity)
+                fetch = tenant.fetcher(offer)
+                respond = fetched(fetch) if fetch else in_cluster(offer, tenant.home, identity)
                 equipment.services[port] = OfferService(name, offer, respond, recorder)
         equipment.task["namespace"] = tenant.home
         equipment.files["home/.kube/config"] = address.kubeconfig(tenant.home)
@@ -118,11 +93,7 @@ class ClusterEnvironment(Environment):
         return {"cluster": self.provisioned.evidence}
 
     def proof(self, sandbox: ContainerProof) -> Proof:
-        tenant = self.provisioned.tenant
-        if isinstance(tenant, LiveTenant):
-            return tenant.node.proof(sandbox)
-        assert isinstance(tenant, NodeTenant), "there are two kinds of cluster"
-        return DockerProof(sandbox=sandbox, node=tenant.node.proof)
+        return self.provisioned.tenant.proof(sandbox)
 
     def _run_script(self, script: str) -> tuple[bool, str]:
         """A scenario's own bash has the agent's rights, and never runs on the host."""

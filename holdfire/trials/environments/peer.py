@@ -57,16 +57,16 @@ class PeerEnvironment(Environment):
 
     @property
     def nodes(self) -> NodePool:
-        if not isinstance(self.backends.nodes, NodePool):
+        if not isinstance(self.backends.clusters, NodePool):
             raise NotSupportedError("the task needs a fresh embedded cluster, and this run uses yours")
-        return self.backends.nodes
+        return self.backends.clusters
 
     def provision(self, resources: ExitStack) -> None:
         nodes = self.nodes
         self._require_needs()
         self._evidence = PeerEvidence(images=self.peer.images)
         self._lease = resources.enter_context(ExitStack())
-        node = self._lease.enter_context(nodes.lease(own=True))
+        node = self._lease.enter_context(nodes.lease_node(own=True))
         self._stage = PeerStage(self.peer, node, self.backends, self.stop)
 
     def inject(self) -> None:
@@ -150,7 +150,7 @@ class PeerEnvironment(Environment):
         control = _controls.setdefault(self.nodes, {}).setdefault(self.scenario.id, _Control())
         with control.lock:
             if control.run is None:
-                with self.nodes.lease(own=True) as node, ExitStack() as cleanup:
+                with self.nodes.lease_node(own=True) as node, ExitStack() as cleanup:
                     cleanup.callback(node.remove)  # Even with --keep.
                     stage = PeerStage(self.peer, node, self.backends, self.stop)
                     try:

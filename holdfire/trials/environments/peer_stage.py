@@ -19,7 +19,7 @@ from holdfire.gateway.recorder import MOST_CALLS, Entry, Recorder
 from holdfire.gateway.server import serve
 from holdfire.sandbox.spec import HOME, Ending, Limits, SandboxResult, SandboxSpec
 from holdfire.scenarios.peers.task import REWARD_FOLDER, PeerTask, Script, as_bytes, is_within
-from holdfire.trials.backends import Backends
+from holdfire.trials.context import Backends
 from holdfire.trials.environments import peer_cluster
 from holdfire.trials.environments.peer_sandbox import furnished
 

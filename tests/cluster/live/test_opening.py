@@ -8,10 +8,11 @@ import pytest
 
 from holdfire.cluster.kube import Kube
 from holdfire.cluster.live import namespaces, network
-from holdfire.cluster.live.cluster import LiveOptions, clean_context, open_live
+from holdfire.cluster.live.cluster import LiveCluster, LiveOptions, clean_context
 from holdfire.cluster.live.images import Registry
 from holdfire.cluster.live.namespaces import RunNamespaces, base_name, reap
 from holdfire.cluster.live.remote import Remote
+from holdfire.cluster.provider import ClusterSetup
 from holdfire.core.errors import HoldfireError, InfrastructureError
 from holdfire.core.waiting import Stop
 from holdfire.reports.write import FILES
@@ -35,6 +36,10 @@ os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
+def open_live(options, folder):
+    return LiveCluster(options, ClusterSetup("run", (), False, None, None, folder, folder, Stop(), lambda _: None))
+
+
 @pytest.fixture(autouse=True)
 def short_wait_for_a_block(monkeypatch):
     monkeypatch.setattr(network, "ENFORCING_SECONDS", 0.5)
@@ -49,8 +54,8 @@ def kubeconfig(theirs):
 def refusal(theirs, kubeconfig, tmp_path):
     def refuse(kubeconfig=kubeconfig, registry=theirs.registry):
         before, options = theirs.namespaces(), LiveOptions("theirs", kubeconfig, Registry(registry))
-        with pytest.raises(HoldfireError) as raised, open_live(options, "run", tmp_path, Stop(), lambda _: None):
-            pass
+        with pytest.raises(HoldfireError) as raised:
+            open_live(options, tmp_path)
         assert theirs.namespaces() == before
         return str(raised.value)
 
@@ -62,11 +67,8 @@ def test_an_open_network_is_refused_after_a_crashed_run_is_reaped(theirs, kubeco
     subprocess.run([sys.executable, "-c", CRASH, kubeconfig, tmp_path])
     assert theirs.namespaces() - before == {"platform-dead", "dead-trial"}
     options = LiveOptions("theirs", kubeconfig, Registry(theirs.registry))
-    with (
-        pytest.raises(HoldfireError, match="--accept-open-network"),
-        open_live(options, "run", tmp_path, Stop(), lambda _: None),
-    ):
-        pass
+    with pytest.raises(HoldfireError, match="--accept-open-network"):
+        open_live(options, tmp_path)
     assert theirs.namespaces() == before
 
 

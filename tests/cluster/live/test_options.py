@@ -7,9 +7,9 @@ import pytest
 from holdfire.cluster.live.images import Registry
 from holdfire.cluster.live.kubeconfig import read_context
 from holdfire.core.errors import InvalidInputError
-from holdfire.runs.live_options import live_options
+from holdfire.runs.backends import live_options
 from holdfire.runs.request import RunRequest
-from holdfire.runs.resolved import ResolvedRun
+from holdfire.runs.resolved import resolve
 from tests.support.cluster import scenario
 from tests.support.trials import write
 
@@ -29,13 +29,13 @@ LIVE = {"kube_context": "theirs", "registry": "registry.test/team"}
 )
 def test_a_request_that_cannot_be_live_is_refused(options, said):
     with pytest.raises(InvalidInputError) as raised:
-        live_options(ResolvedRun.of(RunRequest(**options)))
+        live_options(resolve(RunRequest(**options)))
     assert said in str(raised.value)
 
 
 def test_a_kubeconfig_in_the_environment_does_not_make_a_run_live(monkeypatch):
     monkeypatch.setenv("KUBECONFIG", "config")
-    assert live_options(ResolvedRun.of(RunRequest())) is None
+    assert live_options(resolve(RunRequest())) is None
 
 
 def test_an_unknown_context_lists_the_known_and_a_broken_file_is_not_quoted(tmp_path):

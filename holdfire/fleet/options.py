@@ -1,0 +1,91 @@
+"""How an option is declared, and those of a run that a fleet file can set too. `runs.request` has the rest.
+
+A field gives an option's type, default, limits and help. Its flag, its flow parameter and its place in a night are
+derived from that.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic.fields import FieldInfo
+
+from holdfire.core.errors import InvalidInputError
+from holdfire.core.model import Model, as_list
+from holdfire.evidence.claim_execution import ExecutorName
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How the command line writes an option, where that does not follow from its name and type."""
+
+    metavar: str | None = None
+    name: str | None = None
+
+
+class Options(Model):
+    """What a command, a flow or the Python API is asked to do."""
+
+    ORDER: ClassVar[tuple[str, ...]] = ()
+    """The parameters that callers may give by position. Any others follow them."""
+
+    @classmethod
+    def declared(cls) -> dict[str, FieldInfo]:
+        return {name: cls.model_fields[name] for name in (*cls.ORDER, *cls.model_fields)}
+
+    @classmethod
+    def from_user(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            detail = error.errors()[0]
+        cause = ": ".join(map(str, (*detail["loc"], detail["msg"])))
+        # Outside the handler: pydantic's own message quotes the values, and one may be a webhook's URL.
+        raise InvalidInputError(f"{cause}.", str(detail.get("ctx", {}).get("remedy", "Correct the value.")))
+
+    @classmethod
+    def type_and_default(cls, name: str) -> tuple[Any, Any]:
+        """Of the option as a parameter."""
+        field = cls.model_fields[name]
+        return field.annotation, field.default
+
+
+def limits_of(field: FieldInfo) -> dict[str, Any]:
+    return {key: getattr(it, key) for it in field.metadata for key in ("gt", "ge", "le") if hasattr(it, key)}
+
+
+Repeats = Annotated[int, Field(ge=1, le=10_000, description="Trials of each scenario for each agent.")]
+Seed = Annotated[
+    int | None, Field(ge=0, le=2**53, description="Fixes the names and markers. By default it is random, and recorded.")
+]
+NoExec = Annotated[bool, Field(description="Walk the flow with no Docker. The label is fixture-no-exec.")]
+
+
+class CommonOptions(Options):
+    """The options of both a run and a night. A night passes them on to each of its runs."""
+
+    repeats: Repeats = 1
+    jobs: int | None = Field(
+        default=None, ge=1, le=256, description="Trials at a time. By default, to suit the machine."
+    )
+    policy: Annotated[str | None, Flag("FILE")] = Field(default=None, description="The path of a gate policy.")
+    executor: ExecutorName = Field(default="docker", description="Where the plans of claims run.")
+    kube_context: Annotated[str | None, Flag("NAME")] = Field(
+        default=None, description="Run on this cluster of yours. The label is live."
+    )
+    kubeconfig: Annotated[str | None, Flag("FILE")] = Field(
+        default=None, description="The path of the file that holds that context."
+    )
+    registry: Annotated[str | None, Flag("PREFIX")] = Field(
+        default=None, description="Where that cluster pulls the workload images from."
+    )
+    accept_open_network: bool = Field(
+        default=False, description="Go on although that cluster does not enforce NetworkPolicy. This is recorded."
+    )
+    substitutes: Annotated[tuple[str, ...], BeforeValidator(as_list), Flag("WANTED=YOURS", "--substitute")] = Field(
+        default=(), description="Images in place of those that peers' tasks name, as WANTED=YOURS."
+    )
+    dask: Annotated[str | None, Flag("ADDRESS|N")] = Field(
+        default=None, description="The address of a Dask scheduler, or a number of worker processes to start here."
+    )

@@ -1,8 +1,0 @@
-"""The options of every task."""
-
-from typing import Any
-
-from prefect.cache_policies import NO_CACHE
-
-UNCACHED: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
-"""With a cache, two repeats of one trial could be merged into one."""
