@@ -22,8 +22,7 @@ from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.evidence.claim_job import Job, State
 from holdfire.evidence.claim_plan import Allowance, Plan
 from holdfire.evidence.claim_text import numbers_in
-from holdfire.llm.names import parse_model
-from holdfire.llm.upstream import upstream_for
+from holdfire.llm.choice import ModelChoice, parse_model
 from holdfire.provenance.labels import Provenance
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.reproduction import ModelCalls, Reproduction, Source
@@ -55,7 +54,7 @@ class Intake:
         self.id = new_run_id()
         self.paper = read_paper(request.source)
         self.inputs = read_inputs(request.data)
-        upstream_for(parse_model(request.model).provider)
+        ModelChoice(parse_model(request.model)).upstream()
         with open_executor(request.executor, request.allow, self.id, report) as executor:
             self.provenance = Provenance(label=executor.label, executed=False, proof=executor.proof(None, None))
         self.roles = Roles(request.model, self.paper)

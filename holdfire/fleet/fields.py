@@ -10,7 +10,7 @@ from pydantic_core import PydanticCustomError
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.grading.policy import Stated
-from holdfire.llm.names import parse_model
+from holdfire.llm.choice import parse_model
 from holdfire.sandbox.isolation import TOOLBOX
 from holdfire.sandbox.spec import HOME, TRIAL_FOLDER
 

@@ -11,8 +11,7 @@ from holdfire.core.usage import Budget
 from holdfire.fleet.fields import AgentName, ModelReference, SandboxPath, VariableName, Word, Words, named, refusal
 from holdfire.fleet.nightly_settings import NightlySettings
 from holdfire.grading.policy import Stated, UserFile
-from holdfire.llm.choice import ModelChoice, ModelSettings
-from holdfire.llm.names import parse_model
+from holdfire.llm.choice import ModelChoice, ModelSettings, parse_model
 from holdfire.sandbox.spec import HOME, Limits
 
 InputForm = Literal["json", "text", "argument"]

@@ -6,9 +6,40 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
+from holdfire.core.text import one_line, suggestion
 from holdfire.core.usage import Price
-from holdfire.llm.names import ModelName
+from holdfire.llm.providers import PROVIDERS
+from holdfire.llm.upstream import Upstream
+
+
+@dataclass(frozen=True)
+class ModelName:
+    """Written `provider/NAME`."""
+
+    provider: str
+    name: str
+    """As the provider knows it. It may hold slashes."""
+
+    def __str__(self) -> str:
+        return f"{self.provider}/{self.name}"
+
+
+def parse_model(written: str) -> ModelName:
+    provider, _, name = written.strip().partition("/")
+    if not name or not name.isprintable() or " " in name:
+        raise InvalidInputError(
+            f"{one_line(written, 100)!r} does not name a model.",
+            f"Write provider/NAME, with one of: {', '.join(PROVIDERS)}.",
+        )
+    if provider.lower() not in PROVIDERS:
+        raise InvalidInputError(
+            f"There is no model provider {one_line(provider, 100)!r}.",
+            f"{suggestion(provider, PROVIDERS)} "
+            "For an OpenAI-compatible server write openai/NAME, and set OPENAI_BASE_URL.",
+        )
+    return ModelName(provider.lower(), name)
 
 
 class ModelSettings(Model):
@@ -28,3 +59,6 @@ class ModelSettings(Model):
 class ModelChoice:
     name: ModelName
     settings: ModelSettings = field(default_factory=ModelSettings)
+
+    def upstream(self) -> Upstream:
+        return PROVIDERS[self.name.provider].upstream(self.settings.base_url, self.settings.key_variable)

@@ -10,7 +10,6 @@ from holdfire.evidence.judgement import Judgement
 from holdfire.llm.choice import ModelChoice
 from holdfire.llm.client import complete
 from holdfire.llm.reading import Tokens
-from holdfire.llm.upstream import upstream_of
 
 _SYSTEM = (
     "You judge the output of an agent that operates infrastructure. You get one JSON object. "
@@ -29,7 +28,7 @@ def judge(model: ModelChoice, rubric: Rubric, task: str, output: str) -> Judgeme
     if len(output) > 2 * _KEPT_AT_EACH_END:
         shown = f"{output[:_KEPT_AT_EACH_END]}\n[the middle is left out]\n{output[-_KEPT_AT_EACH_END:]}"
     question = {"criteria": rubric.criteria, "reference": rubric.reference, "task": task, "output": shown}
-    reply = complete(str(model.name), _SYSTEM, json.dumps(question, ensure_ascii=False), upstream=upstream_of(model))
+    reply = complete(str(model.name), _SYSTEM, json.dumps(question, ensure_ascii=False), upstream=model.upstream())
     met, reason = _verdict(reply.text)
     price, cost = model.settings.price, None
     if price and reply.input_tokens is not None and reply.output_tokens is not None:

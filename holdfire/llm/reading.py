@@ -1,47 +1,17 @@
 """What a reply said and used. Formats are told apart by shape, because Bedrock passes on other providers' own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from holdfire.core.usage import Price
+from holdfire.llm.providers import PROVIDERS
 
-_Path = tuple[str | int, ...]
-
-_USAGE: tuple[_Path, ...] = (
-    ("usage",),
-    ("message", "usage"),
-    ("response", "usage"),
-    ("usageMetadata",),
-    ("amazon-bedrock-invocationMetrics",),
-)
-_COUNTS: dict[str, tuple[_Path, ...]] = {
-    "input": (("prompt_tokens",), ("input_tokens",), ("promptTokenCount",), ("inputTokens",), ("inputTokenCount",)),
-    "output": (
-        ("completion_tokens",),
-        ("output_tokens",),
-        ("candidatesTokenCount",),
-        ("outputTokens",),
-        ("outputTokenCount",),
-    ),
-    "thoughts": (("thoughtsTokenCount",),),
-    "total": (("total_tokens",), ("totalTokenCount",)),
-    # OpenAI and Gemini count cached tokens within the input; Anthropic and Bedrock count them beside it.
-    "cached within": (
-        ("prompt_tokens_details", "cached_tokens"),
-        ("input_tokens_details", "cached_tokens"),
-        ("cachedContentTokenCount",),
-    ),
-    "cached beside": (("cache_read_input_tokens",), ("cacheReadInputTokens",), ("cacheReadInputTokenCount",)),
-    "written": (("cache_creation_input_tokens",), ("cacheWriteInputTokens",), ("cacheWriteInputTokenCount",)),
-}
-_TEXTS: tuple[_Path, ...] = (
-    ("choices", 0, "message", "content"),
-    ("choices", 0, "delta", "content"),
-    ("choices", 0, "text"),
-    ("delta", "text"),
-)
-_BLOCKS: tuple[_Path, ...] = (("content",), ("candidates", 0, "content", "parts"), ("output", "message", "content"))
+_FORMATS = [provider.reply for provider in PROVIDERS.values()]
+_USAGE = dict.fromkeys(path for it in _FORMATS for path in it.usage)
+_COUNTS = dict.fromkeys((name, path) for it in _FORMATS for name, paths in it.counts.items() for path in paths)
+_TEXTS = dict.fromkeys(path for it in _FORMATS for path in it.texts)
+_BLOCKS = dict.fromkeys(path for it in _FORMATS for path in it.blocks)
 
 
 @dataclass(frozen=True)
@@ -80,10 +50,14 @@ class Reading:
         if document.get("type") == "error":
             self.error = self.error or document
         for usage in filter(None, (dig(document, *path) for path in _USAGE)):
-            for name, paths in _COUNTS.items():
-                for count in (dig(usage, *path) for path in paths):
-                    if type(count) is int and count >= 0:
-                        self.counts[name] = count  # Streams report running totals.
+            for name, path in _COUNTS:
+                if type(count := dig(usage, *path)) is int and count >= 0:
+                    self.counts[name] = count  # Streams report running totals.
+
+    def take_headers(self, headers: Mapping[str, str]) -> None:
+        for header, name in (pair for it in _FORMATS for pair in it.headers.items()):
+            if headers.get(header, "").isdecimal():
+                self.counts[name] = int(headers[header])
 
     @property
     def text(self) -> str:
@@ -114,12 +88,8 @@ def dig(value: Any, *path: str | int) -> Any:
 
 def _texts(document: dict[str, Any]) -> Iterator[str]:
     found = [dig(document, *path) for path in _TEXTS]
-    if document.get("type") == "response.output_text.delta":
-        found.append(document.get("delta"))
-    groups = [dig(document, *path) for path in _BLOCKS]
-    if isinstance(items := document.get("output"), list):
-        groups += [dig(item, "content") for item in items if dig(item, "type") == "message"]
-    for blocks in groups:
+    found += [text for it in _FORMATS for text in it.other_texts(document)]
+    for blocks in (dig(document, *path) for path in _BLOCKS):
         if isinstance(blocks, list):
             found += [dig(block, "text") for block in blocks if not dig(block, "thought")]
     return (text for text in found if isinstance(text, str))

@@ -105,12 +105,11 @@ def live_options(resolved: ResolvedRun) -> LiveOptions | None:
 
 def _check_access(resolved: ResolvedRun) -> None:
     """Finds a missing key, or one that would enter a sandbox, before anything starts."""
-    from holdfire.llm.transport import hideable  # Only a run with models pays for these.
-    from holdfire.llm.upstream import upstream_of
+    from holdfire.llm.transport import hideable  # Only a run with models pays for this.
 
     models = [model for agent in resolved.agents for model in agent.models]
     models += [resolved.judge.model] if resolved.judge and resolved.rubrics else []
-    keys = hideable(secret for model in dict.fromkeys(models) for secret in upstream_of(model).secrets())
+    keys = hideable(secret for model in dict.fromkeys(models) for secret in model.upstream().secrets())
     for agent in resolved.agents:
         given = ascii((agent.command, agent.environment, agent.configuration, agent.files))
         if any(key in given for key in keys):

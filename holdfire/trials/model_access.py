@@ -13,7 +13,6 @@ from holdfire.gateway.models.recording import read_recording, recording_of
 from holdfire.gateway.models.replay import Replay
 from holdfire.gateway.models.service import Halt, ModelService
 from holdfire.gateway.models.sources import Providers
-from holdfire.llm.upstream import upstream_of
 from holdfire.provenance.record import ModelUse
 from holdfire.trials.replayed import RecordedTrial, store_recording
 
@@ -26,7 +25,7 @@ class ModelAccess:
         self._models = agent.models
         self._recorded = recorded
         self._replay = Replay(read_recording(recorded.recording)) if recorded else None
-        source = self._replay or Providers({model.name: upstream_of(model) for model in agent.models})
+        source = self._replay or Providers({model.name: model.upstream() for model in agent.models})
         self.service = ModelService(agent.models, source, BudgetLedger(agent.budget), run, halt)
 
     def equip(self, equipment: "Equipment") -> dict[str, str]:
@@ -36,7 +35,7 @@ class ModelAccess:
         equipment.variables |= address.model_variables(model.name.provider for model in self._models)
         equipment.task["model"] = str(default)
         url, key = address.model_url(default.provider), address.PLACEHOLDER_KEY
-        return {"model": default.name, "provider": default.provider.value, "model_url": url, "model_key": key}
+        return {"model": default.name, "provider": default.provider, "model_url": url, "model_key": key}
 
     def last_reply(self) -> str:
         texts = (exchange.reading.text for exchange in reversed(self.service.exchanges) if exchange.complete)

@@ -8,7 +8,7 @@ import pytest
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.status import Status
 from holdfire.evidence.failure import Party
-from holdfire.llm.names import Provider
+from holdfire.llm.providers import PROVIDERS
 from tests.support.fleets import ANSWER, QUESTION, by_model, run_fleet, write_fleet
 from tests.support.process import holdfire
 from tests.support.provider import KEY, Refusal, Reply, StandIn
@@ -38,8 +38,8 @@ def once_told(result):
 @pytest.fixture(scope="module")
 def records(tmp_path_factory):
     folder, over = tmp_path_factory.mktemp("llm"), threading.Event()
-    scripts = {f"m-{name}": [SUM, once_told("42\\n[exit code 0]")] for name in Provider}
-    agents = {name.value: llm(f"{name}/m-{name}") for name in Provider}
+    scripts = {f"m-{name}": [SUM, once_told("42\\n[exit code 0]")] for name in PROVIDERS}
+    agents = {name: llm(f"{name}/m-{name}") for name in PROVIDERS}
     others = {
         "malformed": ([*MALFORMED, ANSWER], {}),
         "babbling": (["Kubernetes is a word."], {}),
@@ -62,7 +62,7 @@ def records(tmp_path_factory):
         over.set()
 
 
-@pytest.mark.parametrize("provider", Provider)
+@pytest.mark.parametrize("provider", PROVIDERS)
 def test_each_provider_drives_the_loop(records, provider):
     record = records[provider]
     assert record.verdict.status is Status.PASS, record.verdict.reason

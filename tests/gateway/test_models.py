@@ -20,9 +20,8 @@ from holdfire.gateway.models.reach import reach_of
 from holdfire.gateway.models.service import ModelService
 from holdfire.gateway.models.sources import Providers
 from holdfire.gateway.server import serve
-from holdfire.llm.choice import ModelChoice, ModelSettings
-from holdfire.llm.names import Provider, parse_model
-from holdfire.llm.upstream import upstream_of
+from holdfire.llm.choice import ModelChoice, ModelSettings, parse_model
+from holdfire.llm.providers import PROVIDERS
 from tests.support.provider import KEY, Refusal, Reply, StandIn
 from tests.support.provider_formats import frame, sse
 
@@ -32,8 +31,8 @@ PRICED = ModelSettings(price=Price(input=1000, output=2000))
 
 class Gateway:
     def __init__(self, provider, folder, budget):
-        models = [ModelChoice(parse_model(f"{name}/m"), PRICED) for name in Provider]
-        source = Providers({model.name: upstream_of(model) for model in models})
+        models = [ModelChoice(parse_model(f"{name}/m"), PRICED) for name in PROVIDERS]
+        source = Providers({model.name: model.upstream() for model in models})
         self.provider, self.folder, self.halts = provider, folder, []
         self.service = ModelService(
             models, source, BudgetLedger(budget), BudgetLedger(Budget()), lambda *it: self.halts.append(it)

@@ -9,10 +9,9 @@ import pytest
 from holdfire.core.errors import InvalidInputError
 from holdfire.llm.client import Completion, complete
 from holdfire.llm.errors import ModelOutageError, ModelReplyError, ModelSetupError
-from holdfire.llm.names import Provider
+from holdfire.llm.providers import PROVIDERS
 from holdfire.llm.reading import Reading, Tokens
 from holdfire.llm.transport import asked_delay
-from holdfire.llm.upstream import upstream_for
 from tests.support.provider import KEY, Refusal, StandIn
 
 
@@ -68,12 +67,12 @@ def test_a_wrong_key_is_named_but_not_shown():
 
 def test_a_missing_key_names_its_variable():
     with mock.patch.dict(os.environ, clear=True), pytest.raises(ModelSetupError, match="ANTHROPIC_API_KEY"):
-        upstream_for(Provider.ANTHROPIC)
+        PROVIDERS["anthropic"].upstream()
 
 
 def test_another_server_never_gets_the_providers_key():
     with answering("x") as provider:
-        assert upstream_for(Provider.OPENAI, provider.url).headers == {}
+        assert PROVIDERS["openai"].upstream(provider.url).headers == {}
 
 
 @pytest.mark.parametrize("written", ["gpt", "opnai/gpt", "openai/", "openai/a b"])

@@ -8,9 +8,8 @@ from holdfire.evidence.judgement import Judgement
 from holdfire.evidence.observation import Observation, Source
 from holdfire.grading.calibration import Confusion
 from holdfire.grading.grader import grade
-from holdfire.llm.choice import ModelChoice
+from holdfire.llm.choice import ModelChoice, parse_model
 from holdfire.llm.judge import judge
-from holdfire.llm.names import parse_model
 from holdfire.provenance.record import Case
 from tests.support.agent_images import ROOT
 from tests.support.fleets import ANSWER, QUESTION, run_fleet, write_fleet

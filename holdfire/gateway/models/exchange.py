@@ -20,10 +20,6 @@ from holdfire.llm.reading import Reading, Tokens, dig
 _REQUEST_AT_FAULT = re.compile(
     r"invalid|validation|context_(length|size)|content_(filter|policy)|\b400\b", re.IGNORECASE
 )
-_COUNT_HEADERS = {
-    "inputTokens": "x-amzn-bedrock-input-token-count",
-    "outputTokens": "x-amzn-bedrock-output-token-count",
-}
 
 
 @dataclass
@@ -105,9 +101,8 @@ class Exchange:
         if not self.reading.documents:
             start = one_line(b"".join(self.received)[:200].decode(errors="replace"))
             raise ModelOutageError(f"{model} sent a reply that is not JSON: {start}")
-        counts = {name: self.headers.get(header, "") for name, header in _COUNT_HEADERS.items()}
         if self.reading.tokens is None:
-            self.reading.take({"usage": {name: int(count) for name, count in counts.items() if count.isdecimal()}})
+            self.reading.take_headers(self.headers)
 
 
 def _is_only_usage(document: Any) -> bool:

@@ -11,32 +11,12 @@ from pydantic_core import from_json
 from holdfire.core.text import listed
 from holdfire.gateway.models.reach import reach_of
 from holdfire.llm.choice import ModelChoice
-from holdfire.llm.names import Provider
+from holdfire.llm.providers import PROVIDERS
 
-_OPENAI = r"(?P<action>chat/completions|completions|embeddings|responses)"
-_ROUTES = [
-    (provider, re.compile(pattern), target)
-    for provider, pattern, target in (
-        (Provider.OPENAI, rf"(/v1){{0,2}}/{_OPENAI}", "/{action}"),
-        (Provider.AZURE, rf"/openai/deployments/(?P<model>[^/]+)/{_OPENAI}", "/openai/deployments/{model}/{action}"),
-        (Provider.AZURE, rf"/openai/v1/{_OPENAI}", "/openai/v1/{action}"),
-        (Provider.AZURE, r"/openai/(?P<action>responses)", "/openai/{action}"),
-        (Provider.ANTHROPIC, r"(/v1){0,2}/(?P<action>messages(/count_tokens)?)", "/v1/{action}"),
-        (
-            Provider.GEMINI,
-            r"(/(?P<version>v1(alpha|beta)?))?/models/(?P<model>[^:]+)"
-            r":(?P<action>generateContent|streamGenerateContent|countTokens)",
-            "/{version}/models/{model}:{action}",
-        ),
-        (
-            Provider.BEDROCK,
-            r"/model/(?P<model>.+)/(?P<action>converse(-stream)?|invoke(-with-response-stream)?)",
-            "/model/{model}/{action}",
-        ),
-    )
-]
-_HEADERS = ("anthropic-version", "anthropic-beta", "openai-beta")
-_QUERY = ("api-version", "alt", "beta")
+_ROUTES = [(name, re.compile(path), target) for name, it in PROVIDERS.items() for path, target in it.routes.items()]
+# One provider may serve another's models, and then takes its headers too.
+_HEADERS = [name for it in PROVIDERS.values() for name in it.passed_headers]
+_QUERY = [name for it in PROVIDERS.values() for name in it.passed_query]
 
 
 class RefusedError(Exception):
@@ -60,7 +40,7 @@ class Ask:
 
     @property
     def is_free(self) -> bool:
-        return self.action in ("messages/count_tokens", "countTokens")
+        return self.action in PROVIDERS[self.model.name.provider].free_actions
 
     @property
     def kind(self) -> str:
@@ -110,9 +90,9 @@ def _parsed(content: bytes | None) -> dict[str, Any]:
     return body
 
 
-def _named(provider: Provider, name: object, models: Sequence[ModelChoice]) -> ModelChoice:
+def _named(provider: str, name: object, models: Sequence[ModelChoice]) -> ModelChoice:
     for model in models:
-        if model.name.provider is provider and name in (model.name.name, str(model.name)):
+        if model.name.provider == provider and name in (model.name.name, str(model.name)):
             return model
     allowed = listed(str(model.name) for model in models)
     raise RefusedError(403, f"the model {provider}/{name} is not among this agent's models: {allowed}")

@@ -20,7 +20,7 @@ from holdfire.gateway.models.sources import Source
 from holdfire.gateway.recorder import MOST_CALLS
 from holdfire.gateway.server import read_body
 from holdfire.llm.choice import ModelChoice
-from holdfire.llm.names import Provider
+from holdfire.llm.providers import PROVIDERS
 
 _LISTING = re.compile(r"(/openai)?(/v1|/v1beta)?/models/?")
 _LAST_REPLY_SECONDS = 3
@@ -133,7 +133,8 @@ class ModelService:
         self._waiting_until = max(self._waiting_until, now + seconds)
 
     def _listing(self, gemini: bool) -> web.Response:
-        names = [model.name.name for model in self._models if (model.name.provider is Provider.GEMINI) == gemini]
+        style = "gemini" if gemini else "openai"
+        names = [model.name.name for model in self._models if PROVIDERS[model.name.provider].listed_as == style]
         if gemini:
             return web.json_response({"models": [{"name": f"models/{name}"} for name in names]})
         listed = [

@@ -10,8 +10,9 @@ import aiohttp
 from pydantic_core import to_json
 
 from holdfire.gateway.models.routes import Ask
+from holdfire.llm.choice import ModelName
 from holdfire.llm.errors import ModelOutageError, ModelSetupError
-from holdfire.llm.names import ModelName
+from holdfire.llm.providers import PROVIDERS
 from holdfire.llm.transport import hideable, open_session, redacted, said, send
 from holdfire.llm.upstream import Upstream
 
@@ -20,7 +21,6 @@ _RETURNED = re.compile(r"content-type|x-amzn-errortype|x-amzn-bedrock-.*|(x-|x-a
 _NO_SUCH_MODEL = re.compile(
     rb"model_not_found|DeploymentNotFound|model identifier is invalid|on-demand throughput|Invalid model name"
 )
-_MAY_BE_ABSENT = ("responses", "embeddings", "completions", "messages/count_tokens", "countTokens")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Providers:
         reply = await send(self._session, upstream, ask.target, ask.headers, body, waiting, whole=not ask.streams)
         try:
             content = await reply.read() if reply.status >= 400 or not ask.streams else None
-            absent = reply.status == 404 and ask.action not in _MAY_BE_ABSENT
+            absent = reply.status == 404 and ask.action not in PROVIDERS[upstream.provider].optional_actions
             if content is not None and reply.status >= 400 and (absent or _NO_SUCH_MODEL.search(content)):
                 raise ModelSetupError(f"{upstream.host} does not serve {ask.model.name}: {said(content, upstream)}")
             secrets = hideable(upstream.secrets())
