@@ -32,15 +32,43 @@ def save(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+ENCODINGS = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+with_and_without_a_mark = pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["unmarked", "marked"])
+
+
+@with_and_without_a_mark
+@pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
-    ("name", "text"),
-    [("a.yaml", "\nname: 復旧 é\n---\n---\nname: b\n"), ("a.jsonl", '{"name": "復旧 é"}\n\n{"name": "b"}\n')],
+    ("name", "text", "names"),
+    [
+        ("a.yaml", "\nname: 復旧 é 🔥\n---\n---\nname: b\n", ["復旧 é 🔥", "b"]),
+        ("a.json", '{\n"name": "復旧 é 🔥"\n}\n', ["復旧 é 🔥"]),
+        ("a.jsonl", '{"name": "復旧 é 🔥"}\n\n{"name": "b"}\n', ["復旧 é 🔥", "b"]),
+    ],
+    ids=["yaml", "json", "jsonl"],
 )
-def test_files_read_the_same_however_they_were_saved(save, encoding, newline, name, text):
-    path = save(text.replace("\n", newline).encode(encoding), name)
-    assert [it.data for it in read_documents(path)] == [{"name": "復旧 é"}, {"name": "b"}]
+def test_files_read_the_same_however_they_were_saved(save, mark, encoding, newline, name, text, names):
+    """This also pins json.detect_encoding, which Python does not document."""
+    path = save((mark + text.replace("\n", newline)).encode(encoding), name)
+    assert read_text(path) == text
+    assert [it.data for it in read_documents(path)] == [{"name": it} for it in names]
+
+
+@with_and_without_a_mark
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("text", ["", "1", "12", "#一"])
+def test_the_shortest_files_are_read(save, mark, encoding, text):
+    assert read_text(save((mark + text).encode(encoding))) == text
+
+
+@with_and_without_a_mark
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize(("bad", "cause"), [("\0", "holds a NUL byte"), ("\udc00", r"valid UTF-\d+(-[LB]E)?\.")])
+def test_what_is_not_text_is_refused_at_its_line(save, mark, encoding, bad, cause):
+    with pytest.raises(InvalidInputError, match=cause) as raised:
+        read_text(save(f"{mark}a: 1\r\n\r\n{bad}\r\nb: 2".encode(encoding, "surrogatepass")))
+    assert raised.value.line == 3
 
 
 @pytest.mark.parametrize("typed", ["yes", "No", "1.0", "1.10", "010", "0x1F", "1_000", "12:30", "2030-01-02"])
