@@ -1,6 +1,8 @@
 """One task's files. Nothing outside its folder is read."""
 
 from base64 import b64encode
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from holdfire.core.errors import InvalidInputError
@@ -9,6 +11,7 @@ from holdfire.scenarios.peers.task import Binary
 
 MOST_BYTES = 8 << 20
 MOST_FILES = 1000
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".py")
 
 
 class TaskFolder:
@@ -30,24 +33,30 @@ class TaskFolder:
     def text(self, name: str) -> str:
         return decode(self._read(path := self.locate(name)), path)
 
-    def files(self, name: str, at: str) -> dict[str, str | Binary]:
-        """The file `name` at the path `at`, or the files of that folder under it."""
-        source = self.locate(name)
+    def files(self, name: str, at: str, parsed: Collection[str] = ()) -> dict[str, str | Binary]:
+        """The file `name` at the path `at`, or the files of that folder under it.
+
+        Scripts and the files named in `parsed` become UTF-8 with Unix line ends. The rest keep their bytes.
+        """
+        source, texts = self.locate(name), {self.locate(it).resolve() for it in parsed}
         if not source.is_dir():
-            return {at: self._content(source)}
+            return {at: self._content(source, texts)}
         found = {}
         for path in source.rglob("*"):
             inside = path.relative_to(source)
             if ".git" not in inside.parts and self.locate(str(Path(name, inside))).is_file():
-                found[f"{at.rstrip('/')}/{inside}"] = self._content(path)
+                found[f"{at.rstrip('/')}/{inside}"] = self._content(path, texts)
         return dict(sorted(found.items()))
 
-    def _content(self, path: Path) -> str | Binary:
+    def _content(self, path: Path, texts: Collection[Path]) -> str | Binary:
         content = self._read(path)
-        try:
-            return decode(content, path)
-        except InvalidInputError:
-            return Binary(base64=b64encode(content).decode())
+        with suppress(InvalidInputError, UnicodeDecodeError):
+            text = decode(content, path)
+            if text.startswith("#!") or path.suffix in _SCRIPT_SUFFIXES or path.resolve() in texts:
+                return text
+            if b"\0" not in content:
+                return content.decode()
+        return Binary(base64=b64encode(content).decode())
 
     def _read(self, path: Path) -> bytes:
         if not path.is_file():

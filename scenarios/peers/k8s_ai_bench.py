@@ -83,8 +83,9 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
     task = read_document(folder.locate(MARK)).validate(_Task)
     prompt = "\n".join(step.prompt or folder.text(step.prompt_file or "") for step in task.script)
     setup, verifier = (folder.text(name) if name else "" for name in (task.setup, task.verifier))
+    parsed = [name for name in (MARK, task.setup, task.verifier, *(it.prompt_file for it in task.script)) if name]
     # Their harness writes the kubeconfig of a cluster of its own here.
-    files = {path: it for path, it in folder.files(".", _PLACE).items() if path != f"{_PLACE}/kubeconfig.yaml"}
+    files = {path: it for path, it in folder.files(".", _PLACE, parsed).items() if path != f"{_PLACE}/kubeconfig.yaml"}
 
     def script(name: str | None, workdir: str | None) -> Script | None:
         if not name:

@@ -3,12 +3,16 @@
 import posixpath
 from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from holdfire.assertions.peer import PeerOutput
+from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
+from holdfire.core.reading.decoding import decode
 from holdfire.evidence.peer import PeerImage
 
 REWARD_FOLDER = "/logs/verifier"
@@ -43,7 +47,12 @@ def as_bytes(files: Mapping[str, str | Binary]) -> dict[str, bytes]:
 
 
 def text_of(files: Mapping[str, str | Binary]) -> str:
-    return "\n".join(content for content in files.values() if isinstance(content, str))
+    """To search for what a task needs, however its files were saved."""
+    texts = []
+    for path, content in as_bytes(files).items():
+        with suppress(InvalidInputError):
+            texts.append(decode(content, Path(path)))
+    return "\n".join(texts)
 
 
 class Room(Model):

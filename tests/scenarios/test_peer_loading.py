@@ -8,12 +8,19 @@ from holdfire.core.errors import InvalidInputError
 from holdfire.core.roles import Abilities
 from holdfire.scenarios.instance import Names, definition_of, hash_of, instantiate
 from holdfire.scenarios.peers.needs import lacking
+from holdfire.scenarios.peers.task import as_bytes
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
 from tests.support.peer_tasks import HARBOR, K8S_AI_BENCH, write_task
 from tests.support.trials import write
 
 COMPOSE, DOCKERFILE = "environment/docker-compose.yaml", "environment/Dockerfile"
+DATA = {
+    "artifacts/paint.yaml",
+    "environment/app/status.txt",
+    "environment/manifests/egress.yaml",
+    "environment/manifests/shop.yaml",
+}
 ASKS = "script: [prompt: hello]\n"
 OWN = "id: mine\nprompt: hello\nassertions: [{type: contains, value: hi}]\n"
 
@@ -51,9 +58,44 @@ def test_the_definition_is_the_whole_task_and_every_file_is_in_the_hash(tmp_path
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them(tmp_path, task, encoding):
     clean = load(tmp_path, task)
-    for name in task:
+    for name in task.keys() - DATA:
         (tmp_path / name).write_bytes((tmp_path / name).read_text().replace("\n", "\r\n").encode(encoding))
     assert load_suites([str(tmp_path)]) == [clean]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"a,b\r\n1,2\r", b"\x01\x00\x02\x03", b"\xef\xbb\xbfa\n", "a\r\n".encode("utf-16"), b"caf\xe9", b"ab\0", b""],
+)
+@pytest.mark.parametrize(
+    ("task", "name", "place"),
+    [(K8S_AI_BENCH, "artifacts/data", "/task/artifacts/data"), (HARBOR, "environment/app/data", "/app/data")],
+    ids=["k8s-ai-bench", "harbor"],
+)
+def test_data_is_stored_and_given_byte_for_byte(tmp_path, task, name, place, content):
+    (write_task(tmp_path, task) / name).write_bytes(content)
+    (scenario,) = load_suites([str(tmp_path)])
+    stored = Scenario.model_validate(json.loads(json.dumps(definition_of(scenario))))
+    assert as_bytes(stored.peer.verifier.files)[place] == content
+
+
+def test_plain_text_is_stored_as_text(tmp_path):
+    """Resuming compares stored scenarios, so this form cannot change."""
+    stored = definition_of(load(tmp_path, K8S_AI_BENCH, {"note": "é\n"}))["peer"]["setup"]["files"]
+    assert stored == {f"/task/{name}": (tmp_path / name).read_text() for name in (*K8S_AI_BENCH, "note")}
+
+
+def test_a_script_is_known_by_its_role_its_suffix_or_its_first_line(tmp_path):
+    scripts = {"check": "true\n", "lib.sh": "a=1\n", "tool": "#!/bin/sh\n"}
+    changes = {name: text.replace("\n", "\r\n") for name, text in scripts.items()}
+    files = load(tmp_path, K8S_AI_BENCH, {"task.yaml": f"{ASKS}verifier: ./check", **changes}).peer.verifier.files
+    assert {name: files[f"/task/{name}"] for name in scripts} == scripts
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_images_are_found_in_manifests_that_keep_their_bytes(tmp_path, encoding):
+    (write_task(tmp_path, K8S_AI_BENCH) / "pod.yaml").write_bytes("image: redis:7\r\n".encode(encoding))
+    assert load_suites([str(tmp_path)])[0].peer.wanted_images == ("redis:7",)
 
 
 def test_prompts_and_limits(tmp_path):
