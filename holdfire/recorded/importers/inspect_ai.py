@@ -29,7 +29,7 @@ def read(values: list[Any], files: LogFiles) -> Recording:
 
 
 def read_archive(content: bytes, files: LogFiles) -> Recording:
-    from holdfire.recorded.importers.archive import Archive  # Most commands never need zipfile or zstandard.
+    from holdfire.recorded.importers.archive import Archive  # Most commands never need zipfile or zstd.
 
     archive = Archive(content, files)
     if not (header := next((member for member in _HEADERS if member in archive.members), None)):

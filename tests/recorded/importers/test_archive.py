@@ -1,10 +1,12 @@
 import json
 import struct
-import zipfile
+import tracemalloc
 
 import pytest
 
+from holdfire.core.errors import InvalidInputError
 from holdfire.recorded.importers import files
+from holdfire.recorded.importers.archive import Archive, zipfile
 
 HEADER = ("header.json", {"version": 2, "status": "success", "eval": {"model": "m"}})
 SAMPLE = ("samples/a_epoch_1.json", {"id": "a", "epoch": 1, "output": {"completion": "first"}})
@@ -31,6 +33,42 @@ def test_the_last_of_two_members_with_one_name_counts(archive, imported):
     assert [it["output"] for it in imported(archive(HEADER, SAMPLE, retried))] == ["second"]
 
 
+each_method = pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD])
+
+
+@each_method
+def test_a_long_member_is_read_whole(archive, method):
+    path = archive(("a", numbers := list(range(50_000))), method=method)
+    assert Archive(path.read_bytes(), files.LogFiles(path)).json("a") == numbers
+
+
+@each_method
+def test_a_member_that_understates_its_size_is_not_unpacked(archive, method):
+    path = archive(("a", " " * 2**24), method=method, stated_size=10)
+    opened = Archive(path.read_bytes(), files.LogFiles(path))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InvalidInputError, match="Bad CRC-32"):
+            opened.json("a")
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()
+
+
+@each_method
+def test_a_damaged_byte_anywhere_is_refused_or_harmless(archive, method):
+    path = archive(SAMPLE, method=method)
+    whole, refused = path.read_bytes(), 0
+    for at in range(len(whole)):
+        for flipped in (0x01, 0xFF):
+            try:
+                opened = Archive(whole[:at] + bytes([whole[at] ^ flipped]) + whole[at + 1 :], files.LogFiles(path))
+                assert [opened.json(name) for name in opened.members] == [SAMPLE[1]]
+            except InvalidInputError:
+                refused += 1
+    assert refused > len(whole)
+
+
 def test_a_log_that_is_still_being_written_is_interrupted(archive, holdfire):
     code, document = holdfire("import", archive(("_journal/start.json", {"version": 2}), SAMPLE), "--json")
     assert (code, document["interrupted"], len(document["observations"])) == (0, True, 1)
@@ -40,7 +78,9 @@ def test_a_log_that_is_still_being_written_is_interrupted(archive, holdfire):
     ("members", "options", "said"),
     [
         ([HEADER, SAMPLE], {"stated_size": 2**31}, "unpacks to more than 128 MiB"),
-        ([HEADER, SAMPLE], {"stated_size": 10}, "stated size and checksum"),
+        ([HEADER, SAMPLE], {"stated_size": 10}, "Bad CRC-32"),
+        ([HEADER, SAMPLE], {"stated_size": 1000}, "does not have its stated size"),
+        ([HEADER, SAMPLE], {"stated_size": 1000, "method": zipfile.ZIP_ZSTANDARD}, "does not have its stated size"),
         ([HEADER, SAMPLE], {"method": zipfile.ZIP_BZIP2}, "neither zstd nor deflate"),
         ([HEADER, ("samples/a_epoch_1/sample.json", {})], {}, "chunked layout"),
         ([("header.json", {"version": 4}), SAMPLE], {}, "version 4"),
