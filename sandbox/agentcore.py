@@ -12,6 +12,7 @@ from typing import Any
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import one_line
@@ -23,6 +24,7 @@ from holdfire.sandbox.experiment import RUNNER, Bundle, NotStartedError, Outcome
 
 BUILT_IN_INTERPRETER = "aws.codeinterpreter.v1"
 
+_AWS_ERRORS = (BotoCoreError, ClientError)
 _CONTROL_SECONDS = 30
 _CHECK_SETUP = "Check the AWS credentials, the region and the IAM actions in docs/claims.md."
 # The service has no timeout of its own, and its interpreter is a long-lived kernel: the plan gets a process.
@@ -83,7 +85,7 @@ class AgentCoreExperiments:
             started = self._control.start_code_interpreter_session(
                 codeInterpreterIdentifier=self.interpreter, name="holdfire", sessionTimeoutSeconds=lifetime
             )
-        except (BotoCoreError, ClientError) as error:
+        except _AWS_ERRORS as error:
             raise NotStartedError(f"AgentCore did not start a session: {_said(error)}", _CHECK_SETUP) from error
         if not started.get("sessionId"):
             raise NotStartedError(f"{self.endpoint} answered with no session id.", "Check the endpoint.")
@@ -127,16 +129,17 @@ class AgentCoreExperiments:
                 yield event["result"]
 
     def _stop(self, session: str) -> tuple[str, ...]:
-        for _ in range(3):  # Unlike running code, stopping is safe to repeat.
-            try:
-                self._control.stop_code_interpreter_session(
-                    codeInterpreterIdentifier=self.interpreter, sessionId=session
-                )
-            except (BotoCoreError, ClientError) as error:
-                refusal = _said(error)
-            else:
-                return ()
-        return (f"The session {session} could not be stopped, and ends with its lifetime: {refusal}",)
+        # Unlike running code, stopping is safe to repeat.
+        again = Retrying(stop=stop_after_attempt(3), retry=retry_if_exception_type(_AWS_ERRORS), reraise=True)
+        try:
+            again(
+                self._control.stop_code_interpreter_session,
+                codeInterpreterIdentifier=self.interpreter,
+                sessionId=session,
+            )
+        except _AWS_ERRORS as error:
+            return (f"The session {session} could not be stopped, and ends with its lifetime: {_said(error)}",)
+        return ()
 
 
 def _client(read_seconds: float) -> Any:

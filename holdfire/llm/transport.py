@@ -1,15 +1,17 @@
 """Sending one request to a provider, again for as long as it asks for patience."""
 
-import asyncio
 import random
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from typing import cast
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
+from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 from yarl import URL
 
 from holdfire.core.text import one_line
@@ -24,6 +26,15 @@ _SHORTEST_SECRET = 8
 _GEMINI_DELAY = re.compile(rb'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 # These arrive with the status of a malformed request or a rate limit, though only the account is at fault.
 _ACCOUNT_FAULT = re.compile(rb"API_KEY_INVALID|insufficient_quota|credit balance is too low")
+
+
+@dataclass(frozen=True)
+class _Setback:
+    """Returned, not raised: an exception would chain aiohttp's, which can hold a key."""
+
+    problem: str
+    asked_delay: float | None = None
+    most_tries: int = _MOST_FAILED_TRIES
 
 
 def open_session() -> aiohttp.ClientSession:
@@ -44,34 +55,52 @@ async def send(
 
     With `whole`, the body has been read too, and one that broke off was asked for again.
     """
-    url, waited, tries = URL(upstream.base_url + target, encoded=True), 0.0, 0
-    while True:
-        tries, most, delay = tries + 1, _MOST_FAILED_TRIES, None
+    url, who = URL(upstream.base_url + target, encoded=True), f"{upstream.provider} at {upstream.host}"
+
+    async def attempt() -> aiohttp.ClientResponse | _Setback:
         try:
             signed = await upstream.authorize(str(url), headers, body)
             reply = await session.post(url, headers=signed, data=body, allow_redirects=False, proxy=_proxy(url))
             content = await reply.read() if whole or reply.status >= 300 else b""
-            if reply.status < 300:
-                return reply
         except (aiohttp.ClientError, OSError) as error:
-            problem = f"could not be reached: {redacted(str(error), upstream.secrets()) or type(error).__name__}"
-        else:
-            problem = f"answered {reply.status}: {said(content, upstream)}"
-            if reply.status < 400 or reply.status in (401, 402, 403, 407) or _ACCOUNT_FAULT.search(content):
-                raise ModelSetupError(
-                    f"{upstream.provider} at {upstream.host} {problem}", "Check the host's key, account and address."
-                )
-            if reply.status < 500 and reply.status not in (408, 424, 429):
-                return reply
-            delay = asked_delay(reply.headers, content)
-            most = _MOST_LIMITED_TRIES if reply.status == 429 or delay is not None else most
-        if delay is None:
-            delay = _FIRST_BACKOFF_SECONDS * 2 ** (tries - 1) * random.uniform(1, 1.25)
-        if tries >= most or waited + delay > MOST_WAIT_SECONDS:
-            raise ModelOutageError(f"{upstream.provider} at {upstream.host} {problem}")
-        waiting(delay)
-        waited += delay
-        await asyncio.sleep(delay)
+            return _Setback(f"could not be reached: {redacted(str(error), upstream.secrets()) or type(error).__name__}")
+        if reply.status < 300:
+            return reply
+        problem = f"answered {reply.status}: {said(content, upstream)}"
+        if reply.status < 400 or reply.status in (401, 402, 403, 407) or _ACCOUNT_FAULT.search(content):
+            raise ModelSetupError(f"{who} {problem}", "Check the host's key, account and address.")
+        if reply.status < 500 and reply.status not in (408, 424, 429):
+            return reply
+        delay = asked_delay(reply.headers, content)
+        is_limited = reply.status == 429 or delay is not None
+        return _Setback(problem, delay, _MOST_LIMITED_TRIES if is_limited else _MOST_FAILED_TRIES)
+
+    outcome: aiohttp.ClientResponse | _Setback = await AsyncRetrying(
+        retry=retry_if_result(lambda it: isinstance(it, _Setback)),
+        wait=_pause,
+        stop=_is_out_of_patience,
+        before_sleep=lambda state: waiting(state.upcoming_sleep),
+        retry_error_callback=_setback,
+    )(attempt)
+    if isinstance(outcome, _Setback):
+        raise ModelOutageError(f"{who} {outcome.problem}")
+    return outcome
+
+
+def _setback(state: RetryCallState) -> _Setback:
+    assert state.outcome
+    return cast(_Setback, state.outcome.result())
+
+
+def _pause(state: RetryCallState) -> float:
+    if (asked := _setback(state).asked_delay) is not None:
+        return asked
+    return _FIRST_BACKOFF_SECONDS * 2.0 ** (state.attempt_number - 1) * random.uniform(1, 1.25)
+
+
+def _is_out_of_patience(state: RetryCallState) -> bool:
+    waited = state.idle_for + state.upcoming_sleep
+    return state.attempt_number >= _setback(state).most_tries or waited > MOST_WAIT_SECONDS
 
 
 def asked_delay(headers: Mapping[str, str], content: bytes) -> float | None:

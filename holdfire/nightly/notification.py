@@ -14,6 +14,7 @@ import aiohttp
 from prefect.blocks import notifications
 from prefect.blocks.core import Block
 from prefect.blocks.system import Secret
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 from yarl import URL
 
 from holdfire.core.errors import HoldfireError
@@ -28,9 +29,12 @@ from holdfire.reports.links import link_to
 _LONGEST_TEXT = 3500
 _EVERYONE = re.compile(r"@(?=(all|channel|everyone|here)\b)", re.IGNORECASE)
 DEFAULT_VARIABLE = "HOLDFIRE_WEBHOOK_URL"
-_PAUSES_SECONDS = (0, 0.5, 2)
 _TIMEOUT_SECONDS = 15
 _DETAIL: Any = {"agents": {"__all__": {"run": {"scenarios"}}}}
+
+
+class _PassingError(HoldfireError):
+    """The webhook may take the message a moment later."""
 
 
 @dataclass(frozen=True)
@@ -159,22 +163,23 @@ def _load(kind: Any, name: str) -> Any:
     raise HoldfireError(cause, "Create it on the Prefect server that the flow uses: see `prefect block ls`.")
 
 
+@retry(
+    retry=retry_if_exception_type(_PassingError),
+    stop=stop_after_attempt(3),
+    wait=wait_exponential(0.5, exp_base=4),
+    reraise=True,
+)
 async def _post(url: URL, source: str, message: Message) -> None:
     night = message.night.model_dump(mode="json", exclude=_DETAIL) if message.night else None
     document = {"schema_version": 1, "text": f"{message.subject}\n{message.body}", "night": night}
     proxied = url.host not in ("127.0.0.1", "localhost", "::1")
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_TIMEOUT_SECONDS), trust_env=proxied) as session:
-        for pause in _PAUSES_SECONDS:
-            await asyncio.sleep(pause)
-            try:
-                async with session.post(url, json=document, allow_redirects=False) as reply:
-                    status = reply.status
-            except Exception as error:
-                problem = f"could not be reached ({type(error).__name__})"
-                continue
-            if status < 300:
-                return
-            problem = f"answered {status}"
-            if status < 500 and status not in (408, 429):
-                break
-    raise HoldfireError(f"The webhook in {source} {problem}.", "Check its URL, and that it takes a JSON POST.")
+        try:
+            async with session.post(url, json=document, allow_redirects=False) as reply:
+                if reply.status < 300:
+                    return
+                problem, passes = f"answered {reply.status}", reply.status >= 500 or reply.status in (408, 429)
+        except Exception as error:  # It can hold the URL, so it stays out of the chain.
+            problem, passes = f"could not be reached ({type(error).__name__})", True
+    kind = _PassingError if passes else HoldfireError
+    raise kind(f"The webhook in {source} {problem}.", "Check its URL, and that it takes a JSON POST.")

@@ -82,7 +82,7 @@ def test_a_claim_whose_code_was_never_sent_waits_again(reproduce, store):
         server.faults = {"stop": 500}
         job = rule(store, found).job
         server.sessions.popitem()[1].cleanup()
-    assert job.status == "COMPLETED"
+    assert (job.status, server.calls[4:]) == ("COMPLETED", [*ONE_EXECUTION, "stop", "stop"])
     assert "could not be stopped" in job.execution.notes[0]
 
 

@@ -1,0 +1,85 @@
+import asyncio
+import os
+import traceback
+from unittest import mock
+
+import aiohttp
+import pytest
+
+from holdfire.llm import transport
+from holdfire.llm.errors import ModelOutageError
+from holdfire.llm.names import parse_model
+from holdfire.llm.upstream import upstream_for
+from tests.support.provider import KEY, Refusal, StandIn
+
+
+def later(milliseconds, status=429):
+    return Refusal(status, headers={"retry-after-ms": milliseconds})
+
+
+def send(provider, waiting):
+    with mock.patch.dict(os.environ, provider.variables):
+        upstream = upstream_for(parse_model("openai/m").provider)
+
+    async def sending():
+        async with transport.open_session() as session:
+            reply = await transport.send(session, upstream, "/chat/completions", {}, b'{"model": "m"}', waiting, True)
+            return reply.status
+
+    return asyncio.run(sending())
+
+
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    monkeypatch.setattr(transport, "_FIRST_BACKOFF_SECONDS", 0.001)
+
+
+@pytest.mark.parametrize(("last", "status"), [("at last", 200), (Refusal(400), 400)])
+def test_each_wait_is_as_long_as_asked_and_is_announced(last, status):
+    waits = []
+    with StandIn(later(20), later(0, 503), later(10), last) as provider:
+        assert send(provider, waits.append) == status
+    assert (waits, len(provider.requests)) == ([0.02, 0, 0.01], 4)
+
+
+@pytest.mark.parametrize(("status", "tries"), [(500, 3), (408, 3), (424, 3), (429, 8)])
+def test_waits_double_until_the_tries_are_spent(status, tries):
+    waits = []
+    with StandIn(Refusal(status)) as provider, pytest.raises(ModelOutageError, match=f"answered {status}"):
+        send(provider, waits.append)
+    assert (len(provider.requests), len(waits)) == (tries, tries - 1)
+    assert all(1 <= wait / (0.001 * 2**n) <= 1.25 for n, wait in enumerate(waits))
+
+
+def test_no_wait_begins_that_would_pass_the_cap_on_all_of_them():
+    waits = []
+    with StandIn(later(20), later(119_990)) as provider, pytest.raises(ModelOutageError):
+        send(provider, waits.append)
+    assert (waits, len(provider.requests)) == ([0.02], 2)
+
+
+def test_a_wait_can_be_cancelled():
+    with StandIn(later(100_000)) as provider, pytest.raises(asyncio.CancelledError):
+        send(provider, lambda _: asyncio.current_task().cancel())
+    assert len(provider.requests) == 1
+
+
+def test_a_request_that_is_cancelled_is_not_sent_again():
+    with (
+        StandIn() as provider,
+        mock.patch.object(aiohttp.ClientSession, "post", side_effect=asyncio.CancelledError) as post,
+        pytest.raises(asyncio.CancelledError),
+    ):
+        send(provider, lambda _: None)
+    assert post.call_count == 1
+
+
+def test_a_failure_to_connect_is_tried_again_and_leaves_no_key_in_the_chain():
+    with (
+        StandIn() as provider,
+        mock.patch.object(aiohttp.ClientSession, "post", side_effect=OSError(f"sent {KEY}")) as post,
+        pytest.raises(ModelOutageError, match=r"could not be reached: sent \*") as raised,
+    ):
+        send(provider, lambda _: None)
+    assert (post.call_count, raised.value.__context__) == (3, None)
+    assert KEY not in "".join(traceback.format_exception(raised.value))
