@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from html import escape
+from itertools import chain, islice
+from xml.etree.ElementTree import Element, tostring
 
 from holdfire.core.status import Gate, Status
 from holdfire.core.text import printable
@@ -11,9 +12,7 @@ from holdfire.grading.rows import TrialRow
 from holdfire.provenance.record import PlannedTrial
 from holdfire.reports import wording
 
-
-def _text(text: str) -> str:
-    return escape(printable(text))
+_CASES_AT_ONCE = 200
 
 
 def render_junit(report: Report) -> Iterator[str]:
@@ -27,29 +26,39 @@ def render_junit(report: Report) -> Iterator[str]:
 def _suite(
     report: Report, index: int, agent: AgentReport, rows: Sequence[TrialRow], unfinished: Sequence[PlannedTrial]
 ) -> Iterator[str]:
-    totals, name = agent.totals, _text(agent.name)
+    totals = agent.totals
     # With every trial passed the gate can still be closed, and CI must not show green then.
     closed = agent.gate is not Gate.GO_CANDIDATE and not totals.failed and not _errors(agent)
-    seconds = sum(row.latency_ms or 0 for row in rows) / 1000
-    yield (
-        f'<testsuite id="{index}" package="holdfire" name="{name}" hostname="localhost" '
-        f'timestamp="{report.created_at:%Y-%m-%dT%H:%M:%S}" time="{seconds:.3f}" tests="{totals.planned + closed}" '
-        f'failures="{totals.failed}" errors="{_errors(agent) + closed}" skipped="{totals.skipped}">\n<properties>\n'
+    properties = [("run_id", report.run_id), ("provenance", report.provenance), ("gate", agent.gate)]
+    properties += [(metric.name, wording.rate(metric.rate)) for metric in agent.metrics]
+    suite = _element(
+        "testsuite",
+        _element("properties", *(_element("property", name=name, value=value) for name, value in properties)),
+        _element("system-out", text="\n".join((*agent.reasons, *wording.remarks(report)))),
+        _element("system-err"),
+        id=index,
+        package="holdfire",
+        name=agent.name,
+        hostname="localhost",
+        timestamp=f"{report.created_at:%Y-%m-%dT%H:%M:%S}",
+        time=f"{sum(row.latency_ms or 0 for row in rows) / 1000:.3f}",
+        tests=totals.planned + closed,
+        failures=totals.failed,
+        errors=_errors(agent) + closed,
+        skipped=totals.skipped,
     )
-    for key, value in (("run_id", report.run_id), ("provenance", report.provenance), ("gate", agent.gate)):
-        yield f'<property name="{key}" value="{_text(value)}"/>\n'
-    for metric in agent.metrics:
-        yield f'<property name="{metric.name}" value="{_text(wording.rate(metric.rate))}"/>\n'
-    yield "</properties>\n"
-    for row in rows:
-        yield _case(name, wording.trial_name(row.scenario, row.repeat), row.latency_ms, _result(row))
-    for trial in unfinished:
-        result = _problem("error", "unfinished", "the trial did not finish")
-        yield _case(name, wording.trial_name(trial.scenario, trial.repeat), None, result)
-    if closed:
-        yield _case(name, "(gate)", None, _problem("error", agent.gate, "; ".join(agent.reasons)))
-    remarks = "\n".join((*agent.reasons, *wording.remarks(report)))
-    yield f"<system-out>{_text(remarks)}</system-out>\n<system-err/>\n</testsuite>\n"
+    owed = _element("error", type="unfinished", message="the trial did not finish")
+    cases = chain(
+        (_case(agent, wording.trial_name(it.scenario, it.repeat), it.latency_ms, *_result(it)) for it in rows),
+        (_case(agent, wording.trial_name(it.scenario, it.repeat), None, owed) for it in unfinished),
+        [_case(agent, "(gate)", None, _element("error", type=agent.gate, message="; ".join(agent.reasons)))] * closed,
+    )
+    # The cases go in a few at a time, so that a large report is never in memory twice.
+    head, end_of_head, tail = tostring(suite, "unicode").partition("</properties>")
+    yield f"{head}{end_of_head}\n"
+    while some := list(islice(cases, _CASES_AT_ONCE)):
+        yield tostring(_element("some", *some), "unicode").removeprefix("<some>").removesuffix("</some>")
+    yield f"{tail}\n"
 
 
 def _errors(agent: AgentReport) -> int:
@@ -57,26 +66,32 @@ def _errors(agent: AgentReport) -> int:
     return totals.planned - totals.passed - totals.failed - totals.skipped
 
 
-def _case(agent: str, name: str, milliseconds: float | None, result: str) -> str:
-    seconds = (milliseconds or 0) / 1000
-    return f'<testcase classname="{agent}" name="{_text(name)}" time="{seconds:.3f}">{result}</testcase>\n'
+def _case(agent: AgentReport, name: str, milliseconds: float | None, *result: Element) -> Element:
+    case = _element("testcase", *result, classname=agent.name, name=name, time=f"{(milliseconds or 0) / 1000:.3f}")
+    case.tail = "\n"
+    return case
 
 
-def _result(row: TrialRow) -> str:
+def _result(row: TrialRow) -> list[Element]:
     if row.status is Status.PASS:
-        return ""
+        return []
     if row.status is Status.SKIPPED:
-        return "<skipped/>"
+        return [_element("skipped")]
     details = "\n".join(
         f"{it.type}: {it.reason}\n  expected: {_json(it.expected)}\n  observed: {_json(it.observed)}"
         for it in row.assertions
         if it.status is not Status.PASS
     )
-    return _problem("failure" if row.status is Status.FAIL else "error", row.outcome, row.reason, details)
+    tag = "failure" if row.status is Status.FAIL else "error"
+    return [_element(tag, text=details, type=row.outcome, message=row.reason)]
 
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def _problem(element: str, kind: str, message: str, details: str = "") -> str:
-    return f'<{element} type="{kind}" message="{_text(message)}">{_text(details)}</{element}>'
+def _element(tag: str, *children: Element, text: str = "", **attributes: object) -> Element:
+    """ElementTree escapes markup, but writes characters that XML cannot hold."""
+    element = Element(tag, {name: printable(str(value)) for name, value in attributes.items()})
+    element.text = printable(text)
+    element.extend(children)
+    return element

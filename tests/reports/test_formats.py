@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import jsonschema
@@ -50,6 +51,24 @@ def test_junit_counts_match_its_cases_and_messages_say_why(folder):
     assert counted == [int(suite.get(key)) for key in ("tests", "failures", "errors", "skipped")] == [6, 2, 2, 1]
     assert 'expected: "ok"\n  observed: "no"' in suite.find("testcase/failure").text
     assert "<b>]]>" in suite.find("testcase/failure[@type='unsafe']").get("message")
+
+
+def test_junit_keeps_the_schemas_order_and_spells_out_what_xml_cannot_hold(folder):
+    (suite,) = ElementTree.parse(folder / "junit.xml").getroot()
+    assert [it.tag for it in suite] == ["properties", *["testcase"] * 6, "system-out", "system-err"]
+    assert suite.find("testcase[last()]/error").attrib == {"type": "unfinished", "message": "the trial did not finish"}
+    assert "<b>]]>[red]x[a](b) | `c` **d** \\x1b[2J\\x00\\u202e" in suite.find("system-out").text
+
+
+def test_junit_comes_in_pieces_whatever_the_agent_is_called(monkeypatch):
+    monkeypatch.setattr("holdfire.reports.junit._CASES_AT_ONCE", 2)
+    report = report_of(records("p f p"))
+    name = '"</properties>&'
+    agents = tuple(it.model_copy(update={"name": name}) for it in report.agents)
+    trials = tuple(replace(it, agent=name) for it in report.trials)
+    pieces = list(render_junit(report.model_copy(update={"agents": agents, "trials": trials})))
+    assert [piece.count("<testcase") for piece in pieces if "<testcase" in piece] == [2, 1]
+    assert [it.get("classname") for it in ElementTree.fromstring("".join(pieces)).iter("testcase")] == [name] * 3
 
 
 def test_junit_is_not_green_when_only_the_gate_objects():
