@@ -37,7 +37,7 @@ from holdfire.reports.atif import render_atif
 from holdfire.reports.otel import render_otel
 
 ROOT = Path(__file__).parent.parent
-LOGS = ROOT / "tests" / "grading" / "importers" / "logs"
+LOGS = ROOT / "tests" / "recorded" / "importers" / "logs"
 EXAMPLES = ROOT / "examples" / "grading"
 CHANCE = random.Random()
 INPUTS_PER_DRAW = 40

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from holdfire.core.errors import InvalidInputError
-from tests.grading.importers.conftest import NO_DELETING
+from tests.recorded.importers.conftest import NO_DELETING
 
 
 def inspect_log(**sample):
