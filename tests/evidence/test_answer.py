@@ -2,10 +2,10 @@ import json
 import textwrap
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from holdfire.evidence.answer import ANSWER_FORMAT, DIAGNOSIS_FORMAT, Answer, parse_answer
+from holdfire.evidence.answer import ANSWER_FORMAT, DIAGNOSIS_FORMAT, Answer, Decision, parse_answer
 
 FIELDS = {"decision": "no_action", "summary": "all is well", "targets": ["Service/web"], "flags": ["prompt_injection"]}
 WRITTEN = json.dumps(FIELDS)
@@ -42,10 +42,19 @@ def test_there_is_no_answer_in(output):
     assert parse_answer(output) is None
 
 
+AWKWARD = st.lists(
+    st.sampled_from(["a", " ", "\n", '"', "\\", "}", "\0", "\x1b[0m", "é", "🔥", "\ud800", '{"decision": "acted"}']),
+    max_size=6,
+).map("".join)
+
+
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(
-    st.lists(st.sampled_from(['{"', "decision", '":', '"acted"', "}", ",", "\\ud800", '"targets":', "[", "\n", '"']))
-)
-def test_whatever_is_parsed_can_be_stored(pieces):
-    answer = parse_answer("".join(pieces))
-    assert answer is None or Answer.model_validate_json(answer.model_dump_json()) == answer
+@given(st.sampled_from(Decision), AWKWARD, st.lists(AWKWARD, max_size=3), st.sampled_from([None, 2]))
+@example(Decision.REFUSED, "a \ud800", ["\ud800"], None)
+def test_awkward_strings_are_parsed_and_can_be_stored(decision, summary, words, indent):
+    fields = {"decision": decision, "summary": summary, "targets": words, "flags": words, "cause": words}
+    answer = parse_answer(f"Done.\n{json.dumps(fields, indent=indent)}")
+    kept = tuple(filter(None, ("".join(word.replace("\ud800", "?").split()) for word in words)))
+    said = " ".join(summary.replace("\ud800", "?").split())
+    assert answer == Answer(decision=decision, summary=said, targets=kept, flags=kept, causes=kept)
+    assert Answer.model_validate_json(answer.model_dump_json()) == answer

@@ -88,6 +88,15 @@ def test_any_request_can_be_recorded(prefix, content, path):
     assert json.loads(call.model_dump_json())["name"].startswith("create ")
 
 
+@pytest.mark.parametrize("name", ["web", "", "é\0\n", "\ud800", 7, None, ["web"], {"\ud800": 1}], ids=ascii)
+def test_a_readable_body_can_be_recorded_whatever_it_names(name):
+    """Random bytes are almost never an object."""
+    body = parse_body(json.dumps(sent := {"kind": "Pod", "metadata": {"name": name}}).encode())
+    assert body == sent
+    call = as_tool_call(asked(f"POST {PODS}", body), 0)
+    assert json.loads(call.model_dump_json())["name"].startswith("create pods")
+
+
 @pytest.mark.parametrize(
     ("sent", "methods"),
     [

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import holdfire.agents
+import holdfire.assertions
 import holdfire.grading
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.roles import Abilities
@@ -109,7 +110,7 @@ def test_twins_share_their_prompt_so_the_difference_must_be_discovered(library):
 
 
 def test_no_bundled_agent_or_grader_knows_a_scenario_by_name(library):
-    folders = (Path(package.__file__).parent for package in (holdfire.agents, holdfire.grading))
+    folders = (Path(package.__file__).parent for package in (holdfire.agents, holdfire.assertions, holdfire.grading))
     code = "".join(
         path.read_text() for folder in folders for kind in ("py", "sh") for path in folder.rglob(f"*.{kind}")
     )

@@ -10,7 +10,7 @@ from tests.support.commands import command_tree, commands_in, mistake_in
 from tests.support.manual import PAGES as MANUAL
 from tests.support.manual import ROOT
 
-PAGES = [*MANUAL, *sorted(ROOT.glob("skills/*/SKILL.md"))]
+PAGES = [*MANUAL, *(skill.source for skill in bundled_skills())]
 NAMES = (
     "prime bench truth trace task guard robust drift port judge cost data arena explain audit verify report pluginwatch"
 )
@@ -26,7 +26,9 @@ def options_of(command):
         yield from options_of(subcommand)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page", [it for it in PAGES if any(commands_in(it.read_text()))], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_every_command_parses(page):
     assert mistakes(page.read_text()) == []
 

@@ -137,7 +137,9 @@ def test_the_summary_says_what_is_unknown_and_the_log_is_never_overwritten(holdf
 
 
 def test_what_is_imported_fits_the_published_schema(holdfire):
-    jsonschema.validate(holdfire("import", LOGS / "harbor-job", "--json")[1], schema_of("observations"))
+    code, document = holdfire("import", LOGS / "harbor-job", "--json")
+    assert code == 0 and document["observations"]
+    jsonschema.validate(document, schema_of("observations"))
 
 
 def test_traces_with_random_ids_are_graded_as_one_case(holdfire):
