@@ -7,9 +7,8 @@ import aiohttp
 import pytest
 
 from holdfire.llm import transport
+from holdfire.llm.choice import ModelChoice, parse_model
 from holdfire.llm.errors import ModelOutageError
-from holdfire.llm.names import parse_model
-from holdfire.llm.upstream import upstream_for
 from tests.support.provider import KEY, Refusal, StandIn
 
 
@@ -19,7 +18,7 @@ def later(milliseconds, status=429):
 
 def send(provider, waiting):
     with mock.patch.dict(os.environ, provider.variables):
-        upstream = upstream_for(parse_model("openai/m").provider)
+        upstream = ModelChoice(parse_model("openai/m")).upstream()
 
     async def sending():
         async with transport.open_session() as session:
