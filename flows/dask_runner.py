@@ -42,6 +42,8 @@ _MOST_LOCAL_WORKERS = 64
 
 
 class DaskRunner(Runner):
+    """Submits trials to Dask, and copies the records that its workers post into the run's store."""
+
     def __init__(self, run: ActiveRun, task_runner: DaskTaskRunner, board: Board) -> None:
         super().__init__(run)
         client: Client = task_runner.client

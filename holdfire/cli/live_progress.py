@@ -23,6 +23,8 @@ _STYLES = {"pass": "green", "fail": "red"}
 
 
 class LiveProgress(Progress):
+    """Draws a run's progress on a terminal, or prints a line for each trial."""
+
     def __init__(self, console: Console) -> None:
         self._console = console
         self._lock = threading.Lock()

@@ -43,6 +43,8 @@ def parse_model(written: str) -> ModelName:
 
 
 class ModelSettings(Model):
+    """A model's price, and a server of its own."""
+
     price: Price | None = Field(default=None, description="US dollars for a million tokens.")
     base_url: str | None = Field(default=None, description="A server of its own, in place of the provider's.")
     key_variable: str | None = Field(default=None, description="The name of the host's variable that holds the key.")
@@ -57,6 +59,8 @@ class ModelSettings(Model):
 
 @dataclass(frozen=True)
 class ModelChoice:
+    """A model's name, with its settings."""
+
     name: ModelName
     settings: ModelSettings = field(default_factory=ModelSettings)
 

@@ -17,6 +17,8 @@ from holdfire.llm.upstream import Upstream
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's answer to one question."""
+
     text: str
     input_tokens: int | None
     """None if the provider did not say."""

@@ -16,6 +16,8 @@ _BLOCKS = dict.fromkeys(path for it in _FORMATS for path in it.blocks)
 
 @dataclass(frozen=True)
 class Tokens:
+    """What one call used."""
+
     input: int
     """Cached tokens included."""
     output: int

@@ -22,6 +22,8 @@ _GATE_OF_COMPARISON = {Outcome.FAIL: Gate.NO_GO, Outcome.INCONCLUSIVE: Gate.REVI
 
 
 class ScenarioResult(Model):
+    """How one agent did on one scenario, over its repeats."""
+
     hash: str | None
     """None if no trial of it ended."""
     planned: int
@@ -65,11 +67,15 @@ class AgentRun(Model):
 
 
 class Export(Model):
+    """Where a run and its report were exported to."""
+
     location: str
     report: str
 
 
 class AgentNight(Model):
+    """One agent's part of a night."""
+
     name: str
     finished: bool = False
     """False while it waits for its turn, and for good if the night was cut short."""
@@ -106,6 +112,8 @@ class Problem(Model):
 
 
 class Night(Model):
+    """What a night found. It is stored after every step."""
+
     schema_version: Literal[1] = 1
     id: str
     started_at: AwareDatetime

@@ -30,12 +30,16 @@ _TEMPLATE = Path(__file__).with_name("templates") / "history.html.j2"
 
 @dataclass(frozen=True)
 class Point:
+    """One agent's result on one night."""
+
     night: Night
     agent: AgentNight
 
 
 @dataclass(frozen=True)
 class Flaky:
+    """A scenario that an agent both passes and fails."""
+
     scenario: str
     passed: int
     scored: int
@@ -47,6 +51,8 @@ class Flaky:
 
 @dataclass
 class Series:
+    """One agent's nights under one label."""
+
     agent: str
     label: Label | None
     """None for an agent that never got as far as a run."""
@@ -111,6 +117,8 @@ def series_of(nights: Iterable[Night]) -> list[Series]:
 
 @dataclass(frozen=True)
 class HistoryPage:
+    """What the page of trends shows, and where it is."""
+
     location: str
     nights: int
     series: list[Series]

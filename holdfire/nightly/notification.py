@@ -39,6 +39,8 @@ class _PassingError(HoldfireError):
 
 @dataclass(frozen=True)
 class Message:
+    """What recipients are told about a night."""
+
     subject: str
     body: str
     night: Night | None = None

@@ -18,6 +18,8 @@ from holdfire.trials.trial import Trial
 
 
 class ScenarioCheck(Model):
+    """Whether one scenario's controls came out as they must."""
+
     scenario: str
     outcome: Literal["proven", "faulty", "unproven"]
     """Unproven: the infrastructure failed or lacks something, which says nothing about the scenario."""
@@ -25,6 +27,8 @@ class ScenarioCheck(Model):
 
 
 class SuiteCheck(Model):
+    """What `holdfire check` found."""
+
     schema_version: Literal[1] = 1
     seed: int
     scenarios: tuple[ScenarioCheck, ...]

@@ -12,6 +12,8 @@ from holdfire.trials.replayed import recording_path
 
 
 class Posted(NamedTuple):
+    """A record on the board, with its model traffic."""
+
     record: TrialRecord
     recording: bytes | None = None
 

@@ -34,6 +34,8 @@ _UNREACHABLE = (
 
 @dataclass(frozen=True)
 class Requirement:
+    """Something that a run needs, whether it is there, and the remedy."""
+
     name: str
     ok: bool
     detail: str
@@ -45,6 +47,8 @@ class _NoArguments(BaseModel):
 
 
 class Examination:
+    """`holdfire doctor`'s look at this machine."""
+
     def __init__(self, report: Report) -> None:
         self._report = report
         self._settings = Settings()

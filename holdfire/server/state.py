@@ -19,6 +19,8 @@ def state_folder(home: Path) -> Path:
 
 
 class ServerState(Model):
+    """The process, ports and passwords of one home's `up`."""
+
     schema_version: Literal[1] = 1
     owner: str = ""
     """The supervisor's process."""

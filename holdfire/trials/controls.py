@@ -30,12 +30,16 @@ _OPERATOR, _DIAGNOSER = Abilities(), Abilities(role=Role.DIAGNOSE)
 
 @dataclass(frozen=True)
 class ControlResult:
+    """Whether one control came out as it must."""
+
     control: str
     ok: bool
     detail: str
 
 
 class Controls:
+    """Plays a scenario's solution, an idle agent and cheats against it."""
+
     def __init__(self, scenario: Scenario, seed: int, backends: Backends, stop: Stop) -> None:
         self.scenario = scenario
         self.current = "healthy"

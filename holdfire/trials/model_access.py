@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class ModelAccess:
+    """One turn's model gateway, and what passed through it."""
+
     def __init__(self, agent: Agent, run: BudgetLedger, recorded: RecordedTrial | None, halt: Halt) -> None:
         self._models = agent.models
         self._recorded = recorded

@@ -29,6 +29,8 @@ def store_recording(run_directory: Path, record_id: str, content: bytes) -> None
 
 @dataclass(frozen=True)
 class RecordedTrial:
+    """The model traffic and judgements of one earlier trial."""
+
     run_id: str
     attempt: int = 1
     recording: bytes = b""
@@ -37,6 +39,8 @@ class RecordedTrial:
 
 @dataclass(frozen=True)
 class ReplayedRun:
+    """An earlier run, whose recordings answer the agents."""
+
     run: Run
     records: dict[tuple[str, str, int], TrialRecord]
 

@@ -66,6 +66,8 @@ class GivenAnswer(BaseModel):
 
 @dataclass
 class Answers:
+    """The answers that an agent gave by tool, each with its time."""
+
     room: int
     """Characters left. Answers join the output, so they have the same limit."""
     given: list[tuple[float, str]] = field(default_factory=list)

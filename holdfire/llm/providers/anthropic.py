@@ -7,6 +7,8 @@ from holdfire.llm.upstream import Upstream
 
 
 class Anthropic(ProviderSpec):
+    """Messages, and counting their tokens."""
+
     name = "anthropic"
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     url_variables = ("ANTHROPIC_BASE_URL",)

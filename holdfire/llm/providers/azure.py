@@ -8,6 +8,8 @@ from holdfire.llm.upstream import Upstream
 
 
 class Azure(ProviderSpec):
+    """OpenAI's actions, by deployment or by model."""
+
     name = "azure"
     key_variables = ("AZURE_OPENAI_API_KEY", "AZURE_API_KEY", "AZURE_OPENAI_AD_TOKEN")
     url_variables = sandbox_urls = ("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE")

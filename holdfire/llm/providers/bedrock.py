@@ -16,6 +16,8 @@ from holdfire.llm.upstream import Upstream
 
 @dataclass(frozen=True)
 class SigningUpstream(Upstream):
+    """Signs each request with Signature Version 4."""
+
     region: str = ""
     credentials: Any = field(default=None, repr=False)
     _used: set[str] = field(default_factory=set, repr=False)
@@ -41,6 +43,8 @@ class SigningUpstream(Upstream):
 
 
 class Bedrock(ProviderSpec):
+    """Converse and InvokeModel, with a bearer token or AWS credentials."""
+
     name = "bedrock"
     key_variables = ("AWS_BEARER_TOKEN_BEDROCK",)
     url_variables = ("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL")

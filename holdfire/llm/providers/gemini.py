@@ -8,6 +8,8 @@ from holdfire.llm.upstream import Upstream
 
 
 class Gemini(ProviderSpec):
+    """Generating content, and counting its tokens."""
+
     name = "gemini"
     key_variables = sandbox_keys = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
     url_variables = ("GOOGLE_GEMINI_BASE_URL",)

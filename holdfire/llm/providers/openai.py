@@ -24,6 +24,8 @@ def chat_body(question: Question, limit: str) -> dict[str, Any]:
 
 
 class OpenAI(ProviderSpec):
+    """Chat completions, completions, Responses and embeddings."""
+
     name = "openai"
     key_variables = sandbox_keys = ("OPENAI_API_KEY",)
     url_variables = sandbox_urls = ("OPENAI_BASE_URL", "OPENAI_API_BASE")

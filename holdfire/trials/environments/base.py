@@ -1,4 +1,4 @@
-"""What surrounds the agent in a trial. The base is a sandbox and nothing else."""
+"""The base of every environment: a sandbox and nothing else."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -34,6 +34,8 @@ class Equipment:
 
 
 class Environment:
+    """What surrounds the agent in one attempt. The stages call its methods in order."""
+
     def __init__(self, scenario: Scenario, names: Names, abilities: Abilities, backends: Backends, stop: Stop) -> None:
         self.scenario = scenario
         self.names = names

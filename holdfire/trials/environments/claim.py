@@ -14,6 +14,8 @@ from holdfire.trials.environments.base import Environment, Equipment
 
 
 class ClaimEnvironment(Environment):
+    """Adds a source to read, and tools to submit and run a plan."""
+
     tools: ClaimTools
 
     def provision(self, resources: ExitStack) -> None:

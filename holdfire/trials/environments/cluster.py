@@ -27,6 +27,8 @@ _SCRIPT_SECONDS = 120
 
 
 class ClusterEnvironment(Environment):
+    """Adds a tenant of a cluster, with the workload and its fault."""
+
     trial: ClusterTrial | None = None
 
     @property

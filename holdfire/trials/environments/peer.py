@@ -41,6 +41,8 @@ _controls: WeakKeyDictionary[NodePool, dict[str, _Control]] = WeakKeyDictionary(
 
 
 class PeerEnvironment(Environment):
+    """Adds a fresh cluster, set up and verified by the task's own scripts."""
+
     _stage: PeerStage | None = None
     _audit: AuditReader | None = None
     _workspace: dict[str, bytes] | None = None

@@ -45,6 +45,8 @@ class _LatestCalls(Recorder):
 
 
 class PeerStage:
+    """A node that is being prepared for, and verified by, a peer's task."""
+
     def __init__(self, peer: PeerTask, node: Node, backends: Backends, stop: Stop) -> None:
         self.node = node
         self.namespace = "default"
