@@ -109,7 +109,6 @@ def flow_for(run: ActiveRun, parameters: dict[str, Any] | None = None) -> Flow[[
 def execute(run: ActiveRun) -> Outcome:
     """Evaluate agents on scenarios."""
     try:
-        check_in()
         report = _execute(run)
     except Exception as error:
         return cast(Outcome, broke_off(error, awaited=True))

@@ -34,53 +34,48 @@ def nightly(**given: Any) -> Night:
     """Evaluate the fleet, and compare each agent with its baseline. What is left blank comes from the fleet file."""
     try:
         check_in()
-        nightly_run = NightlyRun(*plan_night(NightRequest.from_user(given)))
+        run = NightlyRun(*plan_night(NightRequest.from_user(given)))
     except Exception as error:
         with suppress(HoldfireError):  # The refusal is what the flow's state should show.
             tell_of_refusal(NightRequest.from_user(given), as_holdfire_error(error))
         return cast(Night, broke_off(error))
-    return _run_night(nightly_run)
+    return _run_night(run)
 
 
-def flow_for(nightly_run: NightlyRun) -> Flow[[NightlyRun], Night]:
+def flow_for(run: NightlyRun) -> Flow[[NightlyRun], Night]:
     """The nightly flow, for a night that a command has planned and will pass to it."""
-
-    def run(nightly_run: NightlyRun) -> Night:
-        check_in()
-        return _run_night(nightly_run)
-
-    return OpenedFlow(nightly.name, run, nightly_run.plan.request.model_dump(exclude_unset=True), _run_name)
+    return OpenedFlow(nightly.name, _run_night, run.plan.request.model_dump(exclude_unset=True), _run_name)
 
 
-def _run_night(nightly_run: NightlyRun) -> Night:
+def _run_night(run: NightlyRun) -> Night:
     try:
-        with writing(night_folder(nightly_run.night.id)):
-            _work_through(nightly_run)
+        with writing(night_folder(run.night.id)):
+            _work_through(run)
     except Exception as error:
         return cast(Night, broke_off(error))
-    night = nightly_run.night
+    night = run.night
     for line in problem_lines(night):
         get_run_logger().error("%s", line)
     return ended(night, night.gate, summary(night), lost_trials=night.incomplete or night.lost_trials)
 
 
-def _work_through(nightly_run: NightlyRun) -> None:
+def _work_through(run: NightlyRun) -> None:
     try:
-        nightly_run.save()
-        store_request(nightly_run.night, nightly_run.plan.request)
-        carry_on_if_killed({"resume": nightly_run.night.id})
-        for agent in nightly_run.plan.baseline_agents:
+        run.save()
+        store_request(run.night, run.plan.request)
+        carry_on_if_killed({"resume": run.night.id})
+        for agent in run.plan.baseline_agents:
             if is_cancelled():  # A worker signals its flows. Nothing signals a night that a command began.
                 raise StoppedError("The night was cancelled.")
-            _handle(nightly_run, agent)
-        if days := nightly_run.plan.settings.prune_after_days:
-            run_step(nightly_run, "prune", partial(nightly_run.prune, days))
+            _evaluate_and_compare(run, agent)
+        if days := run.plan.settings.prune_after_days:
+            run_step(run, "prune", partial(run.prune, days))
     finally:  # Also when the night is cancelled: what was found until then is kept, and told.
-        run_step(nightly_run, "history", nightly_run.add_to_history)
-        run_step(nightly_run, "notify", nightly_run.notify)
-        nightly_run.save()
-        nightly_run.attempt("report", partial(show_night, nightly_run.night))
-        _tag(nightly_run.night)
+        run_step(run, "history", run.add_to_history)
+        run_step(run, "notify", run.notify)
+        run.save()
+        run.attempt("report", partial(show_night, run.night))
+        _tag(run.night)
 
 
 def _tag(night: Night) -> None:
@@ -92,39 +87,39 @@ def _tag(night: Night) -> None:
         )
 
 
-def _handle(nightly_run: NightlyRun, agent: str) -> None:
+def _evaluate_and_compare(run: NightlyRun, agent: str) -> None:
     try:
-        _evaluate(nightly_run, agent)
+        _evaluate(run, agent)
     except Exception as error:
-        nightly_run.note_broken(agent, explained(error))
-    if nightly_run.night.agent(agent).run:
-        run_step(nightly_run, "compare", partial(nightly_run.compare, agent), agent)
-        if nightly_run.plan.settings.export:
-            run_step(nightly_run, "export", partial(nightly_run.export, agent), agent)
-    nightly_run.note_finished(agent)
-    nightly_run.save()
+        run.note_broken(agent, explained(error))
+    if run.night.agent(agent).run:
+        run_step(run, "compare", partial(run.compare, agent), agent)
+        if run.plan.settings.export:
+            run_step(run, "export", partial(run.export, agent), agent)
+    run.note_finished(agent)
+    run.save()
 
 
-def _evaluate(nightly_run: NightlyRun, agent: str) -> None:
-    if earlier := nightly_run.earlier_run(agent):
-        nightly_run.note_run(agent, earlier, build_report(earlier))  # An unsafe action counts even if it cannot go on.
+def _evaluate(run: NightlyRun, agent: str) -> None:
+    if earlier := run.earlier_run(agent):
+        run.note_run(agent, earlier, build_report(earlier))  # An unsafe action counts even if it cannot go on.
         if not earlier.interrupted:
             return
     with ExitStack() as resources:
-        active = prepare(nightly_run, agent, earlier, resources)
-        subflow = OpenedFlow("evaluate", execute, dict(active.resolved.request))
+        opened = prepare(run, agent, earlier, resources)
+        subflow = OpenedFlow("evaluate", execute, dict(opened.resolved.request))
         try:
-            state = subflow(active, return_state=True)
-            nightly_run.task_runs += 1  # A subflow is a task run of its parent too.
-            if not _is_whole(active.report):
+            state = subflow(opened, return_state=True)
+            run.task_runs += 1  # A subflow is a task run of its parent too.
+            if not _is_whole(opened.report):
                 state.result()
                 raise HoldfireError(f"Its run ended as {state.name}: {state.message}")
         except Exception:
-            if not _is_whole(active.report):  # Otherwise only Prefect's view of the run is at stake.
+            if not _is_whole(opened.report):  # Otherwise only Prefect's view of the run is at stake.
                 raise
         finally:  # An unsafe action counts even in a run that crashed later.
-            if active.report:
-                nightly_run.note_run(agent, active.store.run, active.report)
+            if opened.report:
+                run.note_run(agent, opened.store.run, opened.report)
 
 
 def _is_whole(report: Report | None) -> bool:

@@ -9,6 +9,7 @@ from prefect import Flow
 from pydantic import Field
 
 from holdfire.fleet.options import Options, limits_of
+from holdfire.server.flow_startup import check_in
 
 OpenedT = TypeVar("OpenedT")
 ResultT = TypeVar("ResultT")
@@ -47,7 +48,12 @@ class OpenedFlow(Flow[[OpenedT], ResultT]):
     def __init__(
         self, name: str, work: Callable[[OpenedT], ResultT], parameters: dict[str, Any], run_name: Any = None
     ) -> None:
-        super().__init__(work, name=name, flow_run_name=run_name, validate_parameters=False, persist_result=False)
+        @wraps(work)
+        def call(*args: Any, **kwargs: Any) -> ResultT:
+            check_in()
+            return work(*args, **kwargs)
+
+        super().__init__(call, name=name, flow_run_name=run_name, validate_parameters=False, persist_result=False)
         self._shown = parameters
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:

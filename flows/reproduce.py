@@ -41,12 +41,7 @@ def reproduce(
 
 def flow_for(intake: Intake) -> Flow[[Intake], Reproduction]:
     """The reproduce flow, for a paper that a command has read and will pass to it."""
-
-    def run(intake: Intake) -> Reproduction:
-        check_in()
-        return _take_in(intake)
-
-    return OpenedFlow(reproduce.name, run, dict(intake.request), intake.id)
+    return OpenedFlow(reproduce.name, _take_in, dict(intake.request), intake.id)
 
 
 def _take_in(intake: Intake) -> Reproduction:
