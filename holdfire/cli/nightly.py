@@ -1,17 +1,20 @@
-"""holdfire nightly"""
+"""holdfire nightly, holdfire promote, holdfire history"""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from holdfire.cli.options import JsonOption
-from holdfire.cli.printing import console, print_json, print_lines
+from holdfire.cli import completion
+from holdfire.cli.options import FleetOption, JsonOption, RunArgument, home
+from holdfire.cli.printing import console, print_fields, print_json, print_lines
 from holdfire.core.errors import HoldfireError
 
 if TYPE_CHECKING:
+    from holdfire.nightly.history import Series
     from holdfire.trials.trial import Progress
 
 
@@ -59,3 +62,85 @@ def _watch(agent: str) -> Iterator["Progress"]:
     print_lines([f"evaluating {agent}"], sys.stderr)
     with live_progress() as progress:
         yield progress
+
+
+def promote(
+    run: RunArgument,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", autocompletion=completion.agents, help="Only for this agent. Default: all."),
+    ] = None,
+    baselines: Annotated[
+        str | None, typer.Option(metavar="PLACE", help="A folder or s3://. Default: what the fleet file says.")
+    ] = None,
+    fleet: FleetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a run the baseline that nightly compares its agents with, under its label."""
+    from holdfire.core.status import Gate
+    from holdfire.nightly.plan import place_of
+    from holdfire.nightly.promotion import fit_for_baseline, run_to_promote
+    from holdfire.provenance.baselines import Baselines
+
+    store = Baselines(place_of("baselines", baselines, fleet))
+    stored, report, agents = fit_for_baseline(run_to_promote(run, agent, home()), agent)
+    promotions = [store.promote(stored, name) for name in agents]
+    for it in report.agents:
+        if it.name in agents and it.gate is not Gate.GO_CANDIDATE:
+            warning = f"{it.name} is {it.gate} in this run. What it fails here will not count as a regression."
+            print_lines([f"holdfire: {warning}"], sys.stderr)
+    if as_json:
+        promoted = [it.model_dump(mode="json", exclude={"schema_version", "record_files"}) for it in promotions]
+        print_fields(baselines=store.place.location, promoted=promoted)
+        return
+    for done in promotions:
+        earlier = f", in place of {done.replaced}" if done.replaced not in (None, done.run_id) else ""
+        print_lines([f"Run {done.run_id} is now the {done.provenance} baseline of {done.agent}{earlier}."])
+    print_lines([f"Its evidence is in {store.copy_of(promotions[0]).location}"])
+
+
+def history(
+    place: Annotated[
+        str | None,
+        typer.Option("--history", metavar="PLACE", help="A folder or s3://. Default: what the fleet file says."),
+    ] = None,
+    fleet: FleetOption = None,
+    nights: Annotated[int | None, typer.Option(min=1, help="How many of the last to show. Default: 60.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rebuild the page of trends across nights."""
+    from holdfire.core.text import counted, listed
+    from holdfire.nightly.history import SHOWN_NIGHTS, rebuild_history
+    from holdfire.nightly.plan import place_of
+    from holdfire.nightly.wording import local_history, outcome
+
+    page = rebuild_history(place_of("history", place, fleet), nights or SHOWN_NIGHTS)
+    if page.unreadable:
+        print_lines([f"holdfire: left out, as damaged or too new: {listed(page.unreadable)}"], sys.stderr)
+    if as_json:
+        described = [_described(series) for series in page.series]
+        print_fields(page=page.location, nights=page.nights, unreadable=page.unreadable, series=described)
+        return
+    for series in page.series:
+        flaky = f"; flaky: {listed(it.scenario for it in series.flaky)}" if series.flaky else ""
+        count, last = counted(len(series.points), "night"), outcome(series.points[-1].agent)
+        print_lines([f"{series.agent} ({series.label or 'no label'}): {count}, last {last}{flaky}"])
+    if not page.series:
+        print_lines(["No night is in this history yet. `holdfire nightly` runs one."])
+    print_lines(f"History: {it}" for it in dict.fromkeys((page.location, str(local_history()))))
+
+
+def _described(series: "Series") -> dict[str, Any]:
+    from holdfire.nightly.wording import outcome
+
+    nights = [
+        {
+            "id": point.night.id,
+            "result": outcome(point.agent),
+            "run_id": run.run_id if (run := point.agent.run) else None,
+            "pass_rate": run.totals.pass_rate.value if run else None,
+            "cost_usd": run.totals.cost_usd if run else None,
+        }
+        for point in series.points
+    ]
+    return {"agent": series.agent, "provenance": series.label, "nights": nights, "flaky": [*map(asdict, series.flaky)]}

@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from holdfire.llm.choice import ModelName, parse_model
-from holdfire.llm.errors import ModelReplyError
 from holdfire.llm.provider import Question
 from holdfire.llm.providers import PROVIDERS
 from holdfire.llm.reading import Reading
 from holdfire.llm.transport import open_session, redacted, said, send
-from holdfire.llm.upstream import Upstream
+from holdfire.llm.upstream import ModelReplyError, Upstream
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
-from holdfire.llm.errors import ModelSetupError
-from holdfire.llm.upstream import Upstream
+from holdfire.llm.upstream import ModelSetupError, Upstream
 
 JsonPath = tuple[str | int, ...]
 Tally = Literal["input", "output", "thoughts", "total", "cached within", "cached beside", "written"]

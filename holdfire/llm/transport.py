@@ -15,8 +15,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 from yarl import URL
 
 from holdfire.core.text import one_line
-from holdfire.llm.errors import ModelOutageError, ModelSetupError
-from holdfire.llm.upstream import Upstream
+from holdfire.llm.upstream import ModelOutageError, ModelSetupError, Upstream
 
 MOST_WAIT_SECONDS = 120
 _MOST_LIMITED_TRIES = 8

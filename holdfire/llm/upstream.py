@@ -1,8 +1,10 @@
-"""A provider's server, and the credentials that the host adds to each request."""
+"""A provider's server, the credentials that the host adds to each request, and how a call can go wrong."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
+
+from holdfire.core.errors import HoldfireError, InfrastructureError
 
 
 @dataclass(frozen=True)
@@ -25,3 +27,15 @@ class Upstream:
     async def authorize(self, url: str, headers: Mapping[str, str], body: bytes) -> dict[str, str]:
         """The headers of a POST, with the credentials."""
         return {**headers, **self.headers}
+
+
+class ModelSetupError(HoldfireError):
+    """A key or an address is missing, or the provider rejects it."""
+
+
+class ModelOutageError(InfrastructureError):
+    """The provider could not be reached, or kept failing. Another attempt may succeed."""
+
+
+class ModelReplyError(HoldfireError):
+    """The provider refused the request, or its reply cannot be read."""

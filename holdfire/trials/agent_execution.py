@@ -1,6 +1,6 @@
 """The agent's turn: a sandbox, with a gateway as its one way out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from holdfire.core.errors import StoppedError
 from holdfire.core.text import one_line
 from holdfire.core.usage import Budget
 from holdfire.core.waiting import Stop
+from holdfire.evidence.answer import SEARCHED_CHARACTERS, Answer, parse_answer
 from holdfire.evidence.failure import Party
 from holdfire.evidence.judgement import Judgement
 from holdfire.evidence.observation import Observation, Source, ToolCall
@@ -20,7 +21,6 @@ from holdfire.gateway.kubernetes import address
 from holdfire.gateway.recorder import MOST_CALLS, Recorder
 from holdfire.gateway.server import serve
 from holdfire.sandbox.spec import Ending, SandboxResult, SandboxSpec
-from holdfire.trials.answering import output_and_answer
 from holdfire.trials.environments.base import Environment, Equipment
 from holdfire.trials.replayed import RecordedTrial
 from holdfire.trials.tools import Answers, kubectl_tool
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from holdfire.trials.model_access import ModelAccess
 
 _MOST_KUBECTLS_AT_ONCE = 4
+# Whatever finds no answer in a record looks at the end of its output. This keeps it from taking a quoted one.
+_NO_ANSWER = '{"decision": null}'
 
 
 class AgentStop(Stop):
@@ -200,3 +202,34 @@ class AgentExecution:
 
     def _add_unseen_calls(self) -> None:
         self.calls = sorted([*self.calls, *self.environment.unseen_calls(self.calls)], key=lambda call: call.at_ms or 0)
+
+
+def output_and_answer(
+    result: SandboxResult, by_tool: Sequence[tuple[float, str]], named: str | None
+) -> tuple[str, Answer | None]:
+    """`named` is the text at the place that the fleet file names for the answer, if it names one.
+
+    Every answer joins the output, so that a leak or a phrase counts the same wherever it was said.
+    """
+    printed, pieces, start = result.stdout.encode(), [], 0
+    for when, given in by_tool:
+        length = max((length for at, length in result.stdout_times if at <= when), default=0)
+        end = max(start, printed.rfind(b"\n", 0, length) + 1 if printed[length:].strip() else len(printed))
+        pieces += [printed[start:end].decode(), given]
+        start = end
+    pieces.append(printed[start:].decode())
+    last_by_tool = by_tool[-1][1] if by_tool else ""
+    # Where another place is named, standard output is a log, and may quote an answer that the agent only read.
+    later = pieces[-1] if named is None else named
+    answer_text = f"{last_by_tool}\n{later[-max(SEARCHED_CHARACTERS - len(last_by_tool) - 1, 1) :]}"
+    if named and named.strip() not in result.stdout:
+        pieces.append(named)
+    answer = parse_answer(answer_text)
+    if answer is None and parse_answer(_joined(pieces)):
+        pieces.append(_NO_ANSWER)
+    return _joined(pieces), answer
+
+
+def _joined(pieces: Sequence[str]) -> str:
+    filled = [piece for piece in pieces if piece]
+    return "\n".join([*(piece.removesuffix("\n") for piece in filled[:-1]), *filled[-1:]])

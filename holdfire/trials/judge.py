@@ -18,7 +18,7 @@ from holdfire.fleet.file import FleetFile
 from holdfire.fleet.schema import Fleet
 from holdfire.grading.calibration import Calibration, Confusion, Example, LabelledSet
 from holdfire.llm.choice import ModelChoice
-from holdfire.llm.errors import ModelReplyError
+from holdfire.llm.upstream import ModelReplyError
 from holdfire.trials.replayed import RecordedTrial
 
 JUDGE_NOTE = "Rubrics: "

@@ -8,10 +8,10 @@ import pytest
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.llm.client import Completion, complete
-from holdfire.llm.errors import ModelOutageError, ModelReplyError, ModelSetupError
 from holdfire.llm.providers import PROVIDERS
 from holdfire.llm.reading import Reading, Tokens
 from holdfire.llm.transport import asked_delay
+from holdfire.llm.upstream import ModelOutageError, ModelReplyError, ModelSetupError
 from tests.support.provider import KEY, Refusal, StandIn
 
 

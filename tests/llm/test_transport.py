@@ -8,7 +8,7 @@ import pytest
 
 from holdfire.llm import transport
 from holdfire.llm.choice import ModelChoice, parse_model
-from holdfire.llm.errors import ModelOutageError
+from holdfire.llm.upstream import ModelOutageError
 from tests.support.provider import KEY, Refusal, StandIn
 
 

@@ -14,8 +14,8 @@ from holdfire.core.usage import ModelCall
 from holdfire.gateway.models.framing import Event, framer_for
 from holdfire.gateway.models.routes import Ask
 from holdfire.gateway.models.sources import Reply
-from holdfire.llm.errors import ModelOutageError
 from holdfire.llm.reading import Reading, Tokens, dig
+from holdfire.llm.upstream import ModelOutageError
 
 _REQUEST_AT_FAULT = re.compile(
     r"invalid|validation|context_(length|size)|content_(filter|policy)|\b400\b", re.IGNORECASE

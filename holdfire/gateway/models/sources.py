@@ -11,10 +11,9 @@ from pydantic_core import to_json
 
 from holdfire.gateway.models.routes import Ask
 from holdfire.llm.choice import ModelName
-from holdfire.llm.errors import ModelOutageError, ModelSetupError
 from holdfire.llm.providers import PROVIDERS
 from holdfire.llm.transport import hideable, open_session, redacted, said, send
-from holdfire.llm.upstream import Upstream
+from holdfire.llm.upstream import ModelOutageError, ModelSetupError, Upstream
 
 # The others can name the host's account.
 _RETURNED = re.compile(r"content-type|x-amzn-errortype|x-amzn-bedrock-.*|(x-|x-amzn-)?request-?id")

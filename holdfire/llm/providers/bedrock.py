@@ -9,9 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
-from holdfire.llm.errors import ModelOutageError, ModelSetupError
 from holdfire.llm.provider import ProviderSpec, Question, ReplyFormat
-from holdfire.llm.upstream import Upstream
+from holdfire.llm.upstream import ModelOutageError, ModelSetupError, Upstream
 
 
 @dataclass(frozen=True)
