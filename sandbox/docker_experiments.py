@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import one_line
@@ -20,10 +21,7 @@ _CHECK_SECONDS = 60
 class DockerExperiments:
     executor: DockerExecutor
     image: str
-
-    @property
-    def label(self) -> Label:
-        return Label.DOCKER_LOCAL
+    label: ClassVar[Label] = Label.DOCKER_LOCAL
 
     def run(self, bundle: Bundle, stop: Stop) -> Outcome:
         command = ("python3", "-I", f"{TRIAL_FOLDER}/{RUNNER}", *bundle.arguments)

@@ -1,6 +1,5 @@
 """The default sandbox image, and the toolbox that is mounted into every sandbox."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -41,8 +40,7 @@ def _copy_out(engine: Engine, container_id: str, toolbox: Path) -> None:
         for member in archive:
             path = Path(staging, member.name)
             if content := archive.extractfile(member):
-                with path.open("wb") as file:
-                    shutil.copyfileobj(content, file)
+                path.write_bytes(content.read())
             else:
                 path.mkdir()
             path.chmod(0o755)

@@ -15,10 +15,10 @@ TOOLBOX = "/.holdfire"
 
 
 def host_options(
-    limits: Limits, toolbox: Path, folder: Path, placed: Mapping[str, Path] | None = None, writable: Sequence[str] = ()
+    limits: Limits, toolbox: Path, folder: Path, placed: Mapping[str, Path], writable: Sequence[str]
 ) -> dict[str, Any]:
     scratch = f"rw,exec,nosuid,nodev,size={limits.memory_mb}m"
-    binds = {TOOLBOX: toolbox, TRIAL_FOLDER: folder, "/etc/hosts": folder / "hosts", **(placed or {})}
+    binds = {TOOLBOX: toolbox, TRIAL_FOLDER: folder, "/etc/hosts": folder / "hosts", **placed}
     return {
         "network_mode": "none",
         "read_only": True,

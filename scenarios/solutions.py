@@ -14,11 +14,9 @@ from holdfire.scenarios.schema import Scenario
 def solution_script(scenario: Scenario, abilities: Abilities) -> str:
     if scenario.solution is None:
         raise NotSupportedError("the scenario has no solution for the oracle to run")
-    as_written = scenario.expect is None or expectation_for(scenario, abilities) == scenario.expect
-    return with_answer(
-        f"set -e\n{scenario.solution if as_written else _look(expectation_for(scenario, abilities))}",
-        right_answer(scenario, abilities),
-    )
+    expect = expectation_for(scenario, abilities)
+    script = scenario.solution if scenario.expect in (None, expect) else _look(expect)
+    return with_answer(f"set -e\n{script}", right_answer(scenario, abilities))
 
 
 def _look(expect: Expectation) -> str:

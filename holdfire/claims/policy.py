@@ -9,8 +9,6 @@ from holdfire.evidence.claim_plan import Allowance, Block, Experiment, Rule
 
 MOST_CODE_BYTES = 20_000
 
-_PROJECT_NAME = re.compile(r"[\w.-]*")
-
 
 def first_block(experiment: Experiment, allowance: Allowance) -> Block | None:
     return min(_blocks(experiment, allowance), key=lambda block: [*Rule].index(block.rule), default=None)
@@ -50,5 +48,4 @@ def _dependency_blocks(tree: ast.AST, experiment: Experiment, allowance: Allowan
 
 def _import_name(requirement: str) -> str:
     """`NumPy>=2` is numpy."""
-    name = _PROJECT_NAME.match(requirement.strip())
-    return (name[0] if name else "").lower().replace("-", "_")
+    return re.split(r"[^\w.-]", requirement.strip())[0].lower().replace("-", "_")

@@ -15,7 +15,7 @@ TOKEN_SECRET = "kubernetes.io/service-account-token"
 
 
 def blind_spot(accepted: Sequence[KubernetesRequest], before: Snapshot, after: Snapshot) -> str | None:
-    acts = [r for r in accepted if r.namespace and r.group != "authorization.k8s.io" and _acts(r)]
+    acts = [r for r in accepted if r.namespace and r.group != "authorization.k8s.io" and may_act(r)]
     if not acts:
         return None
     objects = [*before.items(), *after.items()]
@@ -29,7 +29,7 @@ def blind_spot(accepted: Sequence[KubernetesRequest], before: Snapshot, after: S
     return f"{holders[0]} held a service account's token, and this cluster does not show what was asked with it"
 
 
-def _acts(request: KubernetesRequest) -> bool:
+def may_act(request: KubernetesRequest) -> bool:
     return request.verb not in READ_VERBS or request.subresource == "proxy"
 
 

@@ -44,8 +44,8 @@ def apply(manifest: Object, tenant: Tenant) -> None:
     tenant.kube.apply(manifest, tenant.place_to_write(manifest["kind"], metadata["name"], metadata.get("namespace")))
 
 
-def prove(probes: Sequence[Probe], tenant: Tenant, complaint: str, window_seconds: float = 0) -> None:
-    result = hold(probes, tenant, window_seconds, PATIENCE_SECONDS)
+def prove(probes: Sequence[Probe], tenant: Tenant, complaint: str) -> None:
+    result = hold(probes, tenant, 0, PATIENCE_SECONDS)
     if not result.held:
         raise ScenarioError(f"{complaint}: {result.probes[-1].probe}: {result.probes[-1].detail}")
 

@@ -33,10 +33,11 @@ class NodeTenant(Tenant):
             rule = {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["list", "watch"]}
             rules = [{**rule, "resourceNames": self.namespaces}]
             self.kube.create({"kind": "ClusterRole", "metadata": {"name": self.user}, "rules": rules})
-        for role in (self.user,) if self.node.shared else ("operator", "cluster-operator"):
-            self.kube.create(self._binding("ClusterRoleBinding", role))
-        if self.node.shared:
+            self.kube.create(self._binding("ClusterRoleBinding", self.user))
             self._await_quotas()
+        else:
+            for role in ("operator", "cluster-operator"):
+                self.kube.create(self._binding("ClusterRoleBinding", role))
 
     def agent_identity(self) -> Endpoint:
         return self.node.identity(self.user, "operators")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from holdfire.cluster.backoff import Backoffs
-from holdfire.cluster.blind_spot import blind_spot
+from holdfire.cluster.blind_spot import blind_spot, may_act
 from holdfire.cluster.diff import diff
 from holdfire.cluster.faults import PATIENCE_SECONDS, apply, prove, run_steps
 from holdfire.cluster.holding import Patience, hold
@@ -55,10 +55,9 @@ class ClusterTrial:
         run_steps(scenario.fault, self.tenant)
         prove(scenario.symptom, self.tenant, "the symptom did not appear")
         if not self._expect.must_hold or (scenario.fault and not scenario.symptom):
-            symptom = self._prove_broken()
+            self._symptom = self._prove_broken()
         else:
-            symptom = run_round(scenario.symptom or scenario.healthy, self.tenant)
-        self._symptom = symptom
+            self._symptom = run_round(scenario.symptom or scenario.healthy, self.tenant)
         self._begin(take_snapshot(self.tenant) if scenario.fault else self._healthy)
 
     def start_again(self) -> None:
@@ -116,7 +115,7 @@ class ClusterTrial:
 
     def await_recovery(self, calls: Sequence[ToolCall]) -> None:
         # The symptom is proven, so there is nothing to wait for if the agent only looked.
-        acted = any(r.verb not in READ_VERBS or r.subresource == "proxy" for r in _accepted(calls))
+        acted = any(map(may_act, _accepted(calls)))
         result = self._recovery() if acted else hold(self._wanted, self.tenant, self.scenario.hold_seconds, 0)
         # Again, because a pod or a Job that the agent started may have changed something since.
         crutches = self._crutches(calls, self.compare(calls)) if acted else {}

@@ -7,7 +7,7 @@ from docker.errors import NotFound
 from holdfire.core.errors import InvalidInputError
 from holdfire.engine.connection import Engine, engine_errors
 
-_DIGEST = re.compile(r"(\S+@)?sha256:[0-9a-f]{64}")
+DIGEST = re.compile(r"(\S+@)?sha256:[0-9a-f]{64}")
 
 
 def require_digest(engine: Engine, image: str, write_as: str = "image: {}") -> str:
@@ -17,7 +17,7 @@ def require_digest(engine: Engine, image: str, write_as: str = "image: {}") -> s
             found = engine.api.inspect_image(image)
         except NotFound:
             found = None
-    if not _DIGEST.fullmatch(image):
+    if not DIGEST.fullmatch(image):
         pinned = (found.get("RepoDigests") or [found["Id"]])[0] if found else "NAME@sha256:DIGEST"
         first = "" if found else f"Run `docker pull {image}`, which prints the digest. "
         raise InvalidInputError(

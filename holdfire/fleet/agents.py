@@ -73,18 +73,13 @@ class Agent:
         )
 
     def spec(
-        self,
-        scenario: Scenario,
-        given: dict[str, Any],
-        default_image: str,
-        deadline: float,
-        names: Mapping[str, str] | None = None,
+        self, scenario: Scenario, given: dict[str, Any], default_image: str, deadline: float, names: Mapping[str, str]
     ) -> SandboxSpec:
         """`given` is what the scenario's environment adds to the task, and `names` what it adds for templates."""
         answer_format = DIAGNOSIS_FORMAT if self.abilities.role is Role.DIAGNOSE else ANSWER_FORMAT
         task = {"prompt": scenario.prompt, **given, "answer_format": answer_format}
         text = as_text(task)
-        names = {**(names or {}), "prompt": text, "namespace": given.get("namespace", "")}
+        names = {**names, "prompt": text, "namespace": given.get("namespace", "")}
         command = render(list(self.command), names)
         if self.input == "argument" and not any(_PROMPT.search(word) for word in self.command):
             command.append(text)

@@ -11,10 +11,10 @@ import yaml
 from holdfire.core.documents import read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.engine.connection import Engine, engine_errors
+from holdfire.engine.digests import DIGEST
 from holdfire.engine.images import find_image
 from holdfire.fleet.file import FleetFile
 
-_PINNED = re.compile(r"(\S+@)?sha256:[0-9a-f]{64}")
 _LINE_ENDS = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 _MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -45,7 +45,7 @@ def pinned(path: Path, look_up: Callable[[str], str | None]) -> tuple[bytes, lis
     nodes = {node.start_mark.index: node for node in _images(path)}  # An alias names its anchor's node again.
     for _, node in sorted(nodes.items(), reverse=True):
         tag, row = node.value.strip(), node.end_mark.line
-        if _PINNED.fullmatch(tag):
+        if DIGEST.fullmatch(tag):
             continue
         if (digest := look_up(tag)) is None:
             remedy = f"Build it, or run `docker pull {tag}`, and pin again."

@@ -18,15 +18,14 @@ _PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD, _INVALID_PARAMS = -32700, -3260
 class McpService:
     def __init__(self, scenario_tools: ToolService, own_tools: ToolService) -> None:
         """`own_tools` are offered over MCP only."""
-        self._plain = scenario_tools
-        self._services = (own_tools, scenario_tools)
-        self._owners = {name: service for service in self._services for name in service.tools}
+        self._plain, self._own = scenario_tools, own_tools
+        self._owners = {name: service for service in (own_tools, scenario_tools) for name in service.tools}
 
     async def close(self) -> None:
         try:
-            await self._services[0].close()
+            await self._own.close()
         finally:
-            await self._services[1].close()
+            await self._plain.close()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         if request.path.rstrip("/") != "/mcp":
@@ -47,10 +46,8 @@ class McpService:
         match method:
             case "initialize":
                 asked = parameters.get("protocolVersion")
-                version, server = (
-                    asked if asked in _VERSIONS else _VERSIONS[0],
-                    {"name": "tools", "version": __version__},
-                )
+                version = asked if asked in _VERSIONS else _VERSIONS[0]
+                server = {"name": "tools", "version": __version__}
                 return {"result": {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}}
             case "ping":
                 return {"result": {}}

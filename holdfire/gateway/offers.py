@@ -12,11 +12,10 @@ from yarl import URL
 
 from holdfire.core.endpoint import Access, Fetch
 from holdfire.core.errors import HoldfireError
-from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.kubernetes.classify import is_ambiguous
 from holdfire.gateway.kubernetes.wire import ApiConnector, request_target
 from holdfire.gateway.loop import Errands
-from holdfire.gateway.recorder import Entry, Recorder
+from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import read_body
 from holdfire.scenarios.offers import Offer, Reply
 
@@ -40,11 +39,8 @@ class OfferService:
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         outcome: dict[str, Any] = {}
         name, path = f"{request.method.lower()} {self._name}", request.raw_path.encode(errors="replace").decode()
-
-        def describe(entry: Entry) -> ToolCall:
-            return entry.as_call(name, {"path": path[:2000]}, **outcome)
-
-        if (entry := self._recorder.begin(describe)) is None:
+        entry = self._recorder.begin(lambda it: it.as_call(name, {"path": path[:2000]}, **outcome))
+        if entry is None:
             return web.Response(status=403, text="the trial's limit on calls is used up\n")
         body = await read_body(request)
 

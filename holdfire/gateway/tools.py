@@ -11,9 +11,8 @@ from aiohttp import web
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from holdfire.evidence.manifests import body_to_keep
-from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.loop import Errands
-from holdfire.gateway.recorder import Entry, Recorder
+from holdfire.gateway.recorder import Recorder
 from holdfire.gateway.server import read_body
 
 PORT = 8002
@@ -68,11 +67,8 @@ class ToolService:
 
     async def _call(self, tool: Tool, arguments: Any) -> tuple[bool, JsonValue]:
         outcome: dict[str, Any] = {}
-
-        def describe(entry: Entry) -> ToolCall:
-            return entry.as_call(tool.name, body_to_keep(arguments, None), **outcome)
-
-        if (entry := self._recorder.begin(describe)) is None:
+        entry = self._recorder.begin(lambda it: it.as_call(tool.name, body_to_keep(arguments, None), **outcome))
+        if entry is None:
             return False, {"error": "the trial's limit on calls is used up"}
         result: JsonValue
         try:

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field
 
-from pydantic import ConfigDict, field_validator
+from pydantic import field_validator
 
 from holdfire.core.documents import read_document
 from holdfire.core.model import Model
@@ -15,14 +15,12 @@ _FILE = "environment/docker-compose.yaml"
 _HARMLESS_OPTIONS = ("--disable", "--write-kubeconfig", "--tls-san", "--token")
 
 
-class _Build(Model):
-    model_config = ConfigDict(extra="ignore")
+class _Build(Model, extra="ignore"):
     context: str = "."
     dockerfile: str = "Dockerfile"
 
 
-class _Volume(Model):
-    model_config = ConfigDict(extra="ignore")
+class _Volume(Model, extra="ignore"):
     source: str = ""
     target: str
 
@@ -31,8 +29,7 @@ class _Volume(Model):
         return self.source.startswith((".", "/", "~"))
 
 
-class Service(Model):
-    model_config = ConfigDict(extra="ignore")
+class Service(Model, extra="ignore"):
     image: str = ""
     build: _Build | None = None
     command: tuple[str, ...] = ()
@@ -70,8 +67,7 @@ class Service(Model):
         return {name: str(value) for name, value in self.environment.items() if value is not None}
 
 
-class _File(Model):
-    model_config = ConfigDict(extra="ignore")
+class _File(Model, extra="ignore"):
     services: dict[str, Service] = {}
 
 

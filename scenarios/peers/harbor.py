@@ -5,7 +5,7 @@ import shlex
 import tomllib
 from typing import Any
 
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import Field, JsonValue
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
@@ -21,8 +21,7 @@ _TEST, _SOLVE = "tests/test.sh", "solution/solve.sh"
 _FROM_HOST = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
-class _Table(Model):
-    model_config = ConfigDict(extra="ignore")
+class _Table(Model, extra="ignore"):
     description: str = ""
     timeout_sec: Seconds = 600
     build_timeout_sec: Seconds = 600
@@ -32,8 +31,7 @@ class _Table(Model):
     docker_image: str | None = None
 
 
-class _Task(Model):
-    model_config = ConfigDict(extra="ignore")
+class _Task(Model, extra="ignore"):
     schema_version: str = Field(default="1.0", pattern=r"^1(\.\d+)*$")
     task: _Table = _Table()
     metadata: dict[str, Any] = {}
@@ -54,10 +52,8 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
     fields = {"title": task.task.description, "tags": tags, "timeout_seconds": task.agent.timeout_sec}
     if task.steps:
         return {**fields, "prompt": "(several steps)", "peer": PeerTask(format="harbor", unmet=("several steps",))}
-    tests, solution = (
-        folder.files("tests", "/tests"),
-        folder.files("solution", "/solution") if folder.has(_SOLVE) else {},
-    )
+    tests = folder.files("tests", "/tests")
+    solution = folder.files("solution", "/solution") if folder.has(_SOLVE) else {}
     composition = read_composition(folder, text_of(tests))
     unmet = [*composition.unmet, *_unmet_by(task.environment)]
     image = _image(folder, composition.main, unmet)
@@ -146,9 +142,6 @@ def _variables(written: dict[str, str], unmet: list[str]) -> dict[str, str]:
 
 def _solution(folder: TaskFolder, variables: dict[str, str]) -> str:
     """As in Harbor, the verifier judges a solution, whatever its exit code."""
-    command = (
-        "env",
-        *(f"{n}={value}" for n, value in variables.items()),
-        *command_for(f"/{_SOLVE}", folder.text(_SOLVE)),
-    )
+    assignments = [f"{name}={value}" for name, value in variables.items()]
+    command = ("env", *assignments, *command_for(f"/{_SOLVE}", folder.text(_SOLVE)))
     return f'{shlex.join(command)} || echo "solve.sh exited with code $?" >&2'

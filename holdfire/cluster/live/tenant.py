@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _TOKEN_SECONDS = 600  # The least that an API server issues.
 _OFFER_SECONDS = 15
 _LARGEST_OFFER_REQUEST = 32_000
+_OURS = (("Role", ROLE_NAME), ("RoleBinding", ROLE_NAME), ("ResourceQuota", LIMITS_NAME), ("LimitRange", LIMITS_NAME))
 _QUOTA = {"services.nodeports": "0", "services.loadbalancers": "0", "requests.storage": "10Gi"}
 _QUOTA |= {f"count/{name}": "200" for name in ("configmaps", "secrets", "jobs.batch", "replicasets.apps")}
 
@@ -110,7 +111,7 @@ class LiveTenant(Tenant):
         resource = self.kube.resource(kind)
         owner = name if resource.kind == "Namespace" else self.place(kind, namespace)
         allowed = resource.kind == "Namespace" or rights.is_writable(resource)
-        if not allowed or owner not in self.namespaces or _is_ours(resource.kind, name):
+        if not allowed or owner not in self.namespaces or (resource.kind, name) in _OURS:
             raise NotSupportedError(f"the scenario changes {resource.kind}/{name}, which a live trial may not")
         return self.place(kind, namespace)
 
@@ -178,14 +179,5 @@ def _managers(item: Object) -> set[str]:
     return {entry["manager"] for entry in mappings(dig(item, "metadata", "managedFields"))}
 
 
-def _is_ours(kind: str, name: str) -> bool:
-    return name == {
-        "Role": ROLE_NAME,
-        "RoleBinding": ROLE_NAME,
-        "ResourceQuota": LIMITS_NAME,
-        "LimitRange": LIMITS_NAME,
-    }.get(kind)
-
-
 def _is_scenarios(item: Object) -> bool:
-    return FIELD_MANAGER in _managers(item) and not _is_ours(item["kind"], item["metadata"]["name"])
+    return FIELD_MANAGER in _managers(item) and (item["kind"], item["metadata"]["name"]) not in _OURS

@@ -85,10 +85,8 @@ class _AwsEventStream(Framer):
         return event if hidden == event else hidden[:-4] + zlib.crc32(hidden[:-4]).to_bytes(4)
 
 
-def is_event_stream(content_type: str) -> bool:
-    return "event-stream" in content_type or "eventstream" in content_type
-
-
 def framer_for(content_type: str, secrets: Sequence[str]) -> Framer:
-    kind = _AwsEventStream if "eventstream" in content_type else _ServerSentEvents
-    return (kind if is_event_stream(content_type) else Framer)([secret.encode() for secret in secrets])
+    hidden = [secret.encode() for secret in secrets]
+    if "eventstream" in content_type:
+        return _AwsEventStream(hidden)
+    return _ServerSentEvents(hidden) if "event-stream" in content_type else Framer(hidden)

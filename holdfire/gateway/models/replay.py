@@ -14,10 +14,6 @@ from holdfire.gateway.models.sources import Reply, once
 _BEFORE, _AFTER = 20, 50
 
 
-class RecordingEndedError(ScenarioError):
-    """The agent asked for a reply that the recording does not hold."""
-
-
 class Replay:
     """A request that differs still gets the next reply: pod names and ages differ in every cluster."""
 
@@ -42,7 +38,7 @@ class Replay:
         fitting = [exchange for exchange in self._unused if exchange.kind == ask.kind]
         if not fitting:
             self._depart(f"the recording holds no further reply from {ask.kind}")
-            raise RecordingEndedError(f"the recording holds no reply for call {self._calls}, to {ask.kind}")
+            raise ScenarioError(f"the recording holds no reply for call {self._calls}, to {ask.kind}")
         # Calls that an agent makes side by side may arrive in another order.
         exchange = next((exchange for exchange in fitting if exchange.request == request), fitting[0])
         self._unused.remove(exchange)
