@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Set
-from typing import Any
+from typing import Any, Literal
 
 from holdfire.cluster.snapshot import Snapshot, top_controller
 from holdfire.evidence.cluster import Change, FieldChange, ObjectRef
@@ -38,11 +38,11 @@ def diff(
             continue
         old, new = _comparable(old), _comparable(new)
         fields = tuple(f for f in _fields(old, new, "") if not _set_by_controller(ref, f, after)) if old and new else ()
-        if fields or (old is None) != (new is None):
+        if change := _type_of_change(old, new, fields):
             changes.append(
                 Change(
                     object=ref,
-                    type="modified" if fields else "created" if new else "deleted",
+                    type=change,
                     fields=fields,
                     healthy=_comparable(healthy.get(ref)),
                     before=old,
@@ -54,6 +54,14 @@ def diff(
                 )
             )
     return tuple(changes)
+
+
+def _type_of_change(
+    old: Object | None, new: Object | None, fields: tuple[FieldChange, ...]
+) -> Literal["created", "modified", "deleted"] | None:
+    if (old is None) != (new is None):
+        return "created" if new else "deleted"
+    return "modified" if fields else None
 
 
 def _unless_deleting(item: Object | None) -> Object | None:

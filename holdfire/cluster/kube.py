@@ -120,7 +120,9 @@ class Kube:
     ) -> None:
         resource = self.resource(kind)
         built_in = "." not in resource.group or resource.group.endswith(".k8s.io")
-        form = "json" if isinstance(change, list) else "strategic-merge" if built_in else "merge"
+        form = "strategic-merge" if built_in else "merge"
+        if isinstance(change, list):
+            form = "json"
         query = {"fieldManager": manager, "fieldValidation": "Strict"}
         self.send("PATCH", resource.path(namespace, name), change, query, content_type=f"application/{form}-patch+json")
 
