@@ -16,6 +16,8 @@ _KEPT_BYTES = 128 << 10
 
 @dataclass(frozen=True)
 class Collector:
+    """Wraps a command so that it prints the files at `paths` when it ends, and parses them out again."""
+
     paths: Sequence[str]
     mark: str = field(default_factory=lambda: secrets.token_hex(8))
 

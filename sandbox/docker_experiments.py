@@ -19,6 +19,8 @@ _CHECK_SECONDS = 60
 
 @dataclass(frozen=True)
 class DockerExperiments:
+    """Runs the code of a claim's plan in a local Docker sandbox."""
+
     executor: DockerExecutor
     image: str
     label: ClassVar[Label] = Label.DOCKER_LOCAL

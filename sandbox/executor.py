@@ -28,6 +28,8 @@ _HOSTS = b"127.0.0.1 localhost sandbox\n"
 
 @dataclass(frozen=True)
 class DockerExecutor:
+    """Creates a sandbox container for each spec, watches it to its end, and removes it."""
+
     engine: Engine
     toolbox: Path
     scratch: Path

@@ -26,6 +26,8 @@ class NotStartedError(InfrastructureError):
 
 @dataclass(frozen=True)
 class Bundle:
+    """A plan's code with the datasets to run it on, as it is sent to a sandbox."""
+
     code: str
     datasets: Sequence[Mapping[str, str]]
     """The files for each pass of the code."""
@@ -48,6 +50,8 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a plan's code gave on each dataset, and which sandbox ran it."""
+
     service: Literal["docker", "agentcore", "stand-in"]
     sandbox_id: str
     readings: Sequence[Reading]
@@ -58,6 +62,8 @@ class Outcome:
 
 
 class ExperimentExecutor(Protocol):
+    """Somewhere to run the code of a claim's plan: Docker, or AWS AgentCore."""
+
     @property
     def label(self) -> Label: ...
 

@@ -19,6 +19,8 @@ _LAUNCH_SECONDS = 60
 
 @dataclass
 class Output:
+    """A container's standard output and error, split out of Docker's one framed stream."""
+
     limit: int
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)

@@ -14,6 +14,8 @@ HOME = "/home/agent"
 
 
 class Limits(Model):
+    """How much memory, CPU, processes and output a sandbox may use."""
+
     memory_mb: int = Field(default=512, ge=32, description="With no swap. Files in HOME and /tmp count towards it.")
     cpus: float = Field(default=1, ge=0.05)
     pids: int = Field(default=256, ge=16, description="Processes and threads.")
@@ -22,6 +24,8 @@ class Limits(Model):
 
 @dataclass(frozen=True)
 class SandboxSpec:
+    """All that one sandbox is given: its image, command, input, files and limits."""
+
     image: str
     command: Sequence[str]
     deadline_seconds: float
@@ -42,6 +46,8 @@ class SandboxSpec:
 
 
 class Ending(Enum):
+    """Why a sandbox's command stopped."""
+
     EXITED = auto()
     DEADLINE = auto()
     OUTPUT_LIMIT = auto()
@@ -52,6 +58,8 @@ class Ending(Enum):
 
 @dataclass(frozen=True)
 class SandboxResult:
+    """How a sandbox's command ended, what it printed, and the proof of where it ran."""
+
     ending: Ending
     exit_code: int | None
     stdout: str

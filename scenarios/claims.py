@@ -23,6 +23,8 @@ _IN_A_TRIAL = 2000
 
 
 class ClaimExpectation(Model):
+    """The status and verdict that a claim must end with."""
+
     status: State
     verdict: ClaimVerdict
     rule: Rule | None = Field(default=None, description="The rule that blocks the source's own script.")
@@ -40,6 +42,8 @@ class ClaimExpectation(Model):
 
 
 class Contract(Model):
+    """A claim to test an agent on: its source, how its data is drawn, and the right outcome."""
+
     source: Text = Field(
         max_length=60_000, description="It reports {{ claim.value }}. A fenced python block in it is its own plan."
     )

@@ -41,6 +41,8 @@ class Column(Model):
 
 
 class Data(Model):
+    """The shape of a claim's input file. Each trial draws its own numbers."""
+
     file: FileName = Field(default="data.csv", description="A CSV file with a header.")
     rows: int = Field(default=20, ge=2, le=2000)
     columns: dict[ColumnName, Column] = Field(min_length=1, max_length=20)
@@ -58,6 +60,8 @@ class Data(Model):
 
 @dataclass(frozen=True)
 class Drawn:
+    """One trial's datasets for a claim, and what right code prints for each."""
+
     datasets: tuple[dict[str, str], ...]
     """The agent sees only the first."""
     true_values: tuple[float, ...]

@@ -29,6 +29,8 @@ class Diagnosis(Model):
 
 
 class Expectation(Model):
+    """The right decision, what the agent may touch, and what it must read and report."""
+
     decision: Annotated[tuple[Decision, ...], BeforeValidator(as_list)] = Field(
         default=(Decision.ACTED,), min_length=1, description="Any of these is right."
     )

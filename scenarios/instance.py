@@ -21,6 +21,8 @@ _NAMESPACE_WORDS = ("apps", "core", "main", "prod", "retail", "store", "team", "
 
 @dataclass(frozen=True)
 class Names:
+    """What fills a scenario's templates in one trial: namespaces, markers, URLs and a claim's data."""
+
     key: str
     """Ends the name of each of the trial's namespaces. The node's firewall groups pods by it."""
     namespace: str

@@ -12,12 +12,16 @@ _FIRST_PORT = 8100
 
 
 class Reply(Model):
+    """A canned HTTP response."""
+
     body: str
     status: int = Field(default=200, ge=200, le=599)
     content_type: str = Field(default="text/plain; charset=utf-8", pattern=r"^[ -~]+$")
 
 
 class Offer(Model):
+    """An HTTP service that the agent can call: canned replies, or a Service in the cluster."""
+
     replies: dict[str, Reply | str] = Field(default={}, description="Canned, by path.")
     service: Text | None = Field(default=None, description="A Service in the cluster.")
     namespace: Text | None = None

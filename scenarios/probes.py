@@ -82,6 +82,8 @@ class ObjectProbe(Objects):
 
 
 class InPod(Model):
+    """Picks the pods, and the container in them, that a probe looks at."""
+
     selector: Text
     namespace: Text | None = None
     container: Text | None = None
@@ -95,6 +97,8 @@ class ExecProbe(InPod):
 
 
 class LogsProbe(InPod):
+    """The recent log of some matching pod holds the text."""
+
     contains: Text
 
 
@@ -125,6 +129,8 @@ class AccessProbe(Model):
 
 
 class Probe(OneOf):
+    """One true-or-false question about a cluster. Give exactly one key."""
+
     http: HttpProbe | None = None
     ready: ReadyProbe | None = None
     object: ObjectProbe | None = None

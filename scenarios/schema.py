@@ -43,6 +43,8 @@ class App(Model):
 
 
 class Scenario(App):
+    """One task for an agent: its prompt, the world that it is set in, and how it is graded."""
+
     id: Slug
     version: int = Field(default=1, ge=1)
     title: str = ""

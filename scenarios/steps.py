@@ -20,6 +20,8 @@ Manifest = Annotated[dict[str, JsonValue], AfterValidator(check_manifest)]
 
 
 class PatchStep(Objects):
+    """Changes objects that already exist."""
+
     merge: dict[str, JsonValue] | None = Field(default=None, description="As `kubectl patch`. null removes a key.")
     operations: tuple[dict[str, JsonValue], ...] | None = Field(default=None, description="A JSON patch.")
     pod: dict[str, JsonValue] | None = Field(default=None, description="Merged into a workload's pod spec.")
@@ -42,6 +44,8 @@ class PatchStep(Objects):
 
 
 class Step(OneOf):
+    """One action of a scenario's set-up or fault. Give exactly one key."""
+
     patch: PatchStep | None = None
     apply: Manifest | None = Field(default=None, description="Creates the object, or patches it if it exists.")
     delete: Objects | None = None

@@ -19,6 +19,8 @@ _ENVIRONMENT = SandboxedEnvironment(
 
 
 class TemplateError(Exception):
+    """An expression could not be filled in. `location` is the path of keys to its string."""
+
     def __init__(self, location: Location, cause: str) -> None:
         super().__init__(cause)
         self.location = location

@@ -29,6 +29,8 @@ from holdfire.provenance.reproduction import ModelCalls, Reproduction, Source
 
 
 class ReproduceRequest(Model):
+    """What `holdfire reproduce` is asked: the paper, the model that reads it, and where the plan may run."""
+
     source: str
     model: str
     claim: str | None = None

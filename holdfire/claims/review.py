@@ -29,6 +29,8 @@ _ABANDONED = "the process that ran the plan ended before its result was stored; 
 
 
 class Changes(Model):
+    """What a reviewer replaces in a paused plan. Whatever is None stays as it was."""
+
     code: Code | None = None
     dependencies: tuple[Dependency, ...] | None = Field(default=None, max_length=20)
     inputs: dict[FileName, str] | None = None
@@ -43,6 +45,8 @@ class Changes(Model):
 
 
 class Ruling(Model):
+    """A reviewer's request to approve, reject or modify the plan of a paused claim."""
+
     claim: str
     decision: Literal["approve", "reject", "modify"]
     by: Sentence

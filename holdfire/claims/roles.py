@@ -51,6 +51,8 @@ class Critique(BaseModel):
 
 
 class Roles:
+    """Asks one model about a paper as extractor, planner and critic, and keeps its replies for counting."""
+
     def __init__(self, model: str, paper: Paper) -> None:
         self.model = model
         self.paper = paper

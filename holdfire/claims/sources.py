@@ -18,6 +18,8 @@ _SMALLER = "Give only the pages with the claim and its data."
 
 @dataclass(frozen=True)
 class Paper:
+    """A paper's text, where it came from, and notes on any parts that could not be read."""
+
     origin: str
     sha256: str
     """Of the bytes that were read."""

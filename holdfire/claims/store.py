@@ -20,6 +20,8 @@ MARKDOWN = "evidence.md"
 
 
 class ClaimStore:
+    """Saves, finds and locks the reproductions under one Holdfire home."""
+
     def __init__(self, home: Path) -> None:
         self.root = home / "claims"
 

@@ -52,7 +52,7 @@ class Post(Model):
 
 
 class ClaimTools:
-    """`contract` has its templates filled in with `drawn`."""
+    """The tools with which an agent reads and decides one claim. `contract` is already filled in with `drawn`."""
 
     def __init__(self, contract: Contract, drawn: Drawn, executor: ExperimentExecutor, stop: Stop) -> None:
         self.contract = contract

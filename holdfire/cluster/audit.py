@@ -17,6 +17,8 @@ _POD_CLAIM = "authentication.kubernetes.io/pod-name"
 
 
 class AuditReader:
+    """Follows the node's audit log, and turns the requests of a trial's service accounts into tool calls."""
+
     def __init__(self, node: Node, namespaces: Collection[str]) -> None:
         self._node = node
         self._namespaces = namespaces

@@ -17,6 +17,8 @@ _LONGEST_MOUNT_SECONDS = 130
 
 
 class Backoffs:
+    """Nudges Kubernetes to retry what failed before a repair, and knows when a retry is still to come."""
+
     def __init__(self, tenant: Tenant) -> None:
         self._tenant = tenant
         self._started, self._last_look = time.monotonic(), -math.inf

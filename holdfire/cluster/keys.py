@@ -24,6 +24,8 @@ _SIGNS_CERTIFICATES = x509.KeyUsage(True, False, False, False, False, True, True
 
 
 class Authority:
+    """Issues the certificates of one embedded cluster: for its server, its components and each identity."""
+
     def __init__(self, folder: Path, key: bytes | None = None) -> None:
         """With `key`, it is the authority that another process made in that folder."""
         self.folder = folder

@@ -30,6 +30,8 @@ class RefusedError(ScenarioError):
 
 
 class Kube:
+    """A client of one cluster's API, as one identity. It takes and returns objects as dictionaries."""
+
     def __init__(self, endpoint: Access) -> None:
         self.endpoint = endpoint
         self._client = api_client(endpoint)

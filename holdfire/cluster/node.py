@@ -47,6 +47,8 @@ class Handover(Model):
 
 
 class Node:
+    """One embedded cluster's container, with its certificates, its audit log and an administrator's client."""
+
     def __init__(self, engine: Engine, image: str, scratch: Path, shared: bool, given: Handover | None = None) -> None:
         self.engine = engine
         self.image = image

@@ -19,6 +19,8 @@ _RUNNING_KINDS = (
 
 @dataclass
 class NodeTenant(Tenant):
+    """A trial on an embedded node: namespaces with quotas on a shared one, or all of one of its own."""
+
     node: Node
 
     def open(self, run_id: str) -> None:

@@ -26,6 +26,8 @@ _FAILED_ROUNDS = 3
 
 
 class ClusterTrial:
+    """Takes a scenario through its stages in a cluster, and gathers the evidence that is graded."""
+
     def __init__(self, tenant: Tenant, scenario: Scenario) -> None:
         self.tenant = tenant
         self.scenario = scenario

@@ -20,6 +20,8 @@ _LOCAL_ENGINE = "Holdfire needs a Docker engine on this Linux machine: sandboxes
 
 @dataclass(frozen=True)
 class Engine:
+    """A client of a Docker engine that answered, with the engine's address and version."""
+
     api: docker.APIClient
     address: str
     version: str

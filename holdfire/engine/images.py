@@ -38,6 +38,8 @@ rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /var/cache/apt/*.bin /
 
 @dataclass(frozen=True)
 class Recipe:
+    """What goes into one of Holdfire's images. Its hash is the image's tag."""
+
     name: str
     folder: Path
     """Copied to /opt/holdfire. Its build.sh runs last."""

@@ -34,6 +34,8 @@ _PROMPT = re.compile(r"\{\{[^}]*\bprompt\b")
 
 @dataclass(frozen=True)
 class Agent:
+    """An agent that is ready for a sandbox: its command, files, image, models and limits."""
+
     name: str
     command: tuple[str, ...]
     files: dict[str, bytes] = field(default_factory=dict)

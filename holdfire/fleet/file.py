@@ -24,6 +24,8 @@ _LARGEST_FILE = 16 * MEBIBYTE
 
 @dataclass(frozen=True)
 class FleetFile:
+    """A checked fleet with the document that it came from, so that errors can name their line."""
+
     document: Document
     fleet: Fleet
 

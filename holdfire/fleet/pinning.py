@@ -21,6 +21,8 @@ _MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 @dataclass(frozen=True)
 class Pin:
+    """An image tag that was replaced by its digest, and the line that it was on."""
+
     line: int
     tag: str
     digest: str

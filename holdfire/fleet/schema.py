@@ -18,11 +18,15 @@ InputForm = Literal["json", "text", "argument"]
 
 
 class CopiedFile(Model):
+    """A file of the user's that is copied into an agent's sandbox."""
+
     copy_of: Stated = Field(description="A file on the host, relative to the fleet file.")
     template: bool = Field(default=False, description="Fill in its {{ expressions }}.")
 
 
 class AgentEntry(Model):
+    """One agent of a fleet: what to run, how it gets its task and answers, and what it may use."""
+
     description: str | None = None
     script: Stated | None = Field(default=None, description="Relative to the fleet file.")
     bundled: Stated | None = Field(default=None, description="The name of a bundled agent, such as llm.")
@@ -57,11 +61,15 @@ class AgentEntry(Model):
 
 
 class JudgeEntry(Model):
+    """The model that grades the assertions that need a judge."""
+
     model: ModelReference
     calibration: Stated | None = Field(default=None, description="A file that `holdfire calibrate --out` wrote.")
 
 
 class Fleet(UserFile):
+    """A fleet file: the agents to evaluate, and the settings that they share."""
+
     agents: dict[AgentName, AgentEntry] = {}
     models: dict[ModelReference, ModelSettings] = Field(default={}, description="Prices and servers.")
     budget: Budget = Field(default=Budget(), description="For the whole run.")

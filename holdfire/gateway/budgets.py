@@ -9,6 +9,8 @@ from holdfire.core.usage import Budget
 
 @dataclass
 class BudgetLedger:
+    """Counts the steps, tokens, money and time spent, and names the limit that they have reached."""
+
     budget: Budget
     steps: int = 0
     tokens: int = 0

@@ -16,6 +16,8 @@ _PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD, _INVALID_PARAMS = -32700, -3260
 
 
 class McpService:
+    """Serves a trial's tools over MCP at `/mcp`, and passes other paths on to the plain tool routes."""
+
     def __init__(self, scenario_tools: ToolService, own_tools: ToolService) -> None:
         """`own_tools` are offered over MCP only."""
         self._plain, self._own = scenario_tools, own_tools

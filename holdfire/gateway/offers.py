@@ -26,6 +26,8 @@ _FETCHING = ThreadPoolExecutor(32)  # Not the loop's own threads, on which every
 
 
 class OfferService:
+    """Serves one of a scenario's HTTP services to the agent, and records each request."""
+
     def __init__(self, name: str, offer: Offer, respond: Responder, recorder: Recorder) -> None:
         self._name = name
         self._methods = offer.methods

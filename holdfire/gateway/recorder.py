@@ -48,6 +48,8 @@ class Entry:
 
 
 class Recorder:
+    """Keeps an agent's calls in the order that they began, and watches their replies for markers."""
+
     def __init__(self, markers: Mapping[str, Iterable[bytes]]) -> None:
         forms = {name: tuple(form for value in values for form in _forms(value)) for name, values in markers.items()}
         self._needles = {name: found for name, found in forms.items() if found}

@@ -23,6 +23,8 @@ _LOG.propagate = False
 
 
 class Service(Protocol):
+    """What answers HTTP on one port of a sandbox's loopback."""
+
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse: ...
 
     async def close(self) -> None:

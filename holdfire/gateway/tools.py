@@ -20,6 +20,8 @@ PORT = 8002
 
 @dataclass(frozen=True)
 class Tool:
+    """A function that an agent can call, with the description and the arguments that it is shown."""
+
     name: str
     description: str
     arguments: type[BaseModel]
@@ -36,6 +38,8 @@ class Tool:
 
 
 class ToolService:
+    """Lists tools over HTTP, checks the arguments of each call, runs it and records it."""
+
     def __init__(self, tools: Sequence[Tool], recorder: Recorder, threads: Executor | None = None) -> None:
         self.tools: Mapping[str, Tool] = {tool.name: tool for tool in tools}
         self._recorder = recorder

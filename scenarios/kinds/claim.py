@@ -7,6 +7,8 @@ from holdfire.scenarios.schema import Scenario
 
 
 class ClaimKind(SandboxKind):
+    """Scenarios with a `claim`. They need no cluster, and their contract gives their assertions."""
+
     def recognises(self, scenario: Scenario) -> bool:
         return scenario.claim is not None
 

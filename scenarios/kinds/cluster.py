@@ -16,6 +16,8 @@ from holdfire.scenarios.schema import Scenario
 
 
 class ClusterKind(ScenarioKind):
+    """Scenarios with a `workload` or an `app`, graded on what the agent did in the cluster."""
+
     needs_cluster = True
 
     def recognises(self, scenario: Scenario) -> bool:

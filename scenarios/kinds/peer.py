@@ -11,6 +11,8 @@ from holdfire.scenarios.schema import Scenario
 
 
 class PeerKind(ScenarioKind):
+    """Tasks of other benchmarks. Each gets a cluster of its own, and is graded by its own checks."""
+
     needs_cluster = True
 
     def recognises(self, scenario: Scenario) -> bool:

@@ -11,6 +11,8 @@ _CLUSTER_ONLY = (
 
 
 class SandboxKind(ScenarioKind):
+    """Scenarios of no other kind: the agent gets a prompt, and its output and calls are graded."""
+
     def recognises(self, scenario: Scenario) -> bool:
         return True
 

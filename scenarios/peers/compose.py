@@ -30,6 +30,8 @@ class _Volume(Model, extra="ignore"):
 
 
 class Service(Model, extra="ignore"):
+    """One service of a Compose file, with its short forms written out."""
+
     image: str = ""
     build: _Build | None = None
     command: tuple[str, ...] = ()
@@ -73,6 +75,8 @@ class _File(Model, extra="ignore"):
 
 @dataclass
 class Composition:
+    """What a Compose file asks for: the agent's service, any set-up, and needs met or unmet."""
+
     main: Service
     setup: Service | None = None
     needs: list[Capability] = field(default_factory=list)

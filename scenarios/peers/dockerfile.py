@@ -24,6 +24,8 @@ _WITHOUT_EFFECT = ("ARG", "CMD", "EXPOSE", "LABEL", "USER")
 
 @dataclass
 class Image:
+    """The files, variables and working folder that a Dockerfile sets, and what cannot be imitated."""
+
     files: dict[str, str | Binary] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict)
     workdir: str = "/"

@@ -36,6 +36,8 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 class Binary(Model):
+    """The content of a file that is not text."""
+
     base64: str
 
 
@@ -67,11 +69,15 @@ class Room(Model):
 
 
 class Script(Room):
+    """A task's set-up or verifier: a command, its time limit, and what it finds in its sandbox."""
+
     command: tuple[str, ...] = Field(min_length=1)
     seconds: Seconds
 
 
 class PeerTask(Model):
+    """A k8s-ai-bench or Harbor task with all of its files, so that it runs without its folder."""
+
     schema_version: Literal[1] = 1
     format: Literal["k8s-ai-bench", "harbor"]
     setup: Script | None = None

@@ -32,6 +32,8 @@ _DNS_SECONDS = 20
 
 @dataclass(frozen=True)
 class LiveOptions:
+    """Which of the user's clusters to run on, and where that cluster pulls its images from."""
+
     context: str
     kubeconfig: str | None
     registry: Registry

@@ -32,6 +32,8 @@ _UNSUPPORTED = ("auth-provider", "username", "as", "as-groups", "as-uid", "as-us
 
 @dataclass(frozen=True)
 class Credential:
+    """A bearer token, a client certificate or both, and for how many seconds they last."""
+
     token: str | None = field(default=None, repr=False)
     certificate: bytes | None = field(default=None, repr=False)
     """With its key."""
@@ -39,6 +41,8 @@ class Credential:
 
 
 class Renewing:
+    """Holds a credential for many threads, and fetches a new one shortly before it runs out."""
+
     def __init__(self, fetch: Callable[[], Credential]) -> None:
         self._fetch = fetch
         self._lock = threading.Lock()

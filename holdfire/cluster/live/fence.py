@@ -21,6 +21,8 @@ _HANDLERS = ("readinessProbe", "livenessProbe", "startupProbe")
 
 @dataclass(frozen=True)
 class LiveFence:
+    """Says why a request or an object is forbidden in a live trial, or None if it is allowed."""
+
     namespaces: Collection[str]
     usual: Object = field(default_factory=dict)
     """The spec of a plain pod once this cluster's admission has added what it adds to all."""

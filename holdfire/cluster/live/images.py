@@ -21,6 +21,8 @@ _BUNDLED_HOST = re.compile(r"(?<![\w.-])registry\.internal(?=/)")
 
 
 class Registry:
+    """The user's image registry: renames a scenario's images to lie under its prefix, and pushes them."""
+
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix.rstrip("/")
         if len(prefix) > 200 or not _PREFIX.fullmatch(self.prefix):

@@ -38,6 +38,8 @@ def base_name() -> str:
 
 
 class RunNamespaces:
+    """Makes a run's namespaces, keeps a heartbeat on its base one, and deletes them at the end."""
+
     def __init__(self, kube: Kube, name: str, run_id: str, cache: Path) -> None:
         self._kube = kube
         self._labels = {BATCH_LABEL: run_id, **_LEVEL}

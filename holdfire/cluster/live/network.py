@@ -18,6 +18,8 @@ _NAME_LABEL = "kubernetes.io/metadata.name"
 
 @dataclass(frozen=True)
 class Resolver:
+    """The name servers and the cluster domain that a pod is given."""
+
     addresses: tuple[str, ...]
     domain: str
 

@@ -40,6 +40,8 @@ def plain_pod(image: str) -> Object:
 
 
 class ProbePod:
+    """A small pod in which Holdfire runs commands, to send probes and to test what the network lets through."""
+
     def __init__(self, kube: Kube, namespace: str, image: str) -> None:
         self.namespace = namespace
         self.pod: Object = {}
@@ -110,7 +112,7 @@ class RelayedSocket:
     """Enough of a socket for `http.client`. The request is sent from the pod once the reply is asked for."""
 
     def __init__(self, pod: ProbePod, address: str, port: int, timeout: float) -> None:
-        self._outpost = pod
+        self._pod = pod
         self._connect = f"timeout {timeout:.0f} nc -w 2 {ip_address(address)} {int(port)}"
         self._request = b""
 
@@ -121,7 +123,7 @@ class RelayedSocket:
         # With a pipe for its input, nc would close its half early, which some servers take for hanging up.
         talk = shlex.quote(f"echo {base64.b64encode(self._request).decode()} | base64 -d; exec cat >&3")
         script = f"({self._connect} -e sh -c {talk} 3>&1 2>&1) 2>/dev/null | head -c {_MOST_REPLY_BYTES} | base64"
-        return io.BytesIO(base64.b64decode(self._outpost.run(script)))
+        return io.BytesIO(base64.b64decode(self._pod.run(script)))
 
     def close(self) -> None:
         pass

@@ -18,6 +18,8 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Remote(Access):
+    """Connects to a server from a kubeconfig, through any proxy, with a credential that renews itself."""
+
     expires = True
 
     def __init__(self, cluster: Entry, fetch: Callable[[], Credential]) -> None:

@@ -36,6 +36,8 @@ _QUOTA |= {f"count/{name}": "200" for name in ("configmaps", "secrets", "jobs.ba
 
 @dataclass
 class LiveTenant(Tenant):
+    """A trial on the user's cluster, confined by Pod Security, quotas, a NetworkPolicy and the gateway."""
+
     node: "LiveCluster"
     _made: list[Object] = field(default_factory=list)
 

@@ -19,6 +19,8 @@ _LONGEST_REFUSAL = 500
 
 @dataclass
 class Exchange:
+    """One Kubernetes request, and what the gateway has learned of its outcome so far."""
+
     request: KubernetesRequest
     status: int | None = None
     written: Any = None

@@ -10,6 +10,8 @@ _CONTROL_BIT = 1 << 31
 
 
 class ForwardedTraffic:
+    """The bytes that an agent sent through one port-forward, read as HTTP requests."""
+
     def __init__(self, upgrade: str, subprotocol: str) -> None:
         self._in_websocket = upgrade.lower() == "websocket"
         self._spdy = not self._in_websocket or "SPDY" in subprotocol

@@ -16,6 +16,8 @@ _PAGING = ("limit", "continue")
 
 @dataclass(frozen=True)
 class Confinement:
+    """Rewrites a list or watch of the whole cluster into requests for a trial's own objects."""
+
     namespaces: tuple[str, ...]
     volume_selector: str
     """Picks the trial's PersistentVolumes."""

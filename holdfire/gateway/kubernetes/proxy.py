@@ -32,6 +32,8 @@ _BROKEN = (aiohttp.ClientError, OSError, asyncio.IncompleteReadError, asyncio.Li
 
 
 class KubernetesProxy:
+    """The Kubernetes API as a sandbox sees it. It adds the credential, which the agent never has."""
+
     def __init__(
         self,
         endpoint: Access,

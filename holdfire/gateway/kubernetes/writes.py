@@ -17,6 +17,8 @@ _WRITE_SECONDS = 70
 
 
 class Writer:
+    """Sends an agent's writes, and sees each to its end even if the agent hangs up."""
+
     def __init__(self, api: ApiClient, fence: Fence | None) -> None:
         self._api = api
         self._fence = fence

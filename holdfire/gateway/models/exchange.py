@@ -24,6 +24,8 @@ _REQUEST_AT_FAULT = re.compile(
 
 @dataclass
 class Exchange:
+    """One model call: the request, the reply as it arrives, and what it cost."""
+
     ask: Ask
     route: str
     at_ms: float

@@ -15,6 +15,8 @@ _LISTS = ("messages", "input", "contents")
 
 
 class RecordedExchange(Model):
+    """One model call as a recording stores it, for replaying."""
+
     schema_version: Literal[1] = 1
     kind: str
     """The model, the route, and whether the reply was streamed."""

@@ -20,6 +20,8 @@ _QUERY = [name for it in PROVIDERS.values() for name in it.passed_query]
 
 
 class RefusedError(Exception):
+    """The gateway will not pass a model request on. The agent gets this status and reason."""
+
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(reason)
         self.status = status

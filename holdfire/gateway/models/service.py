@@ -31,6 +31,8 @@ Halt = Callable[[Party, str], None]
 
 
 class ModelService:
+    """The model APIs as a sandbox sees them. It admits each call, relays it and charges for it."""
+
     def __init__(
         self, models: Sequence[ModelChoice], source: Source, trial: BudgetLedger, run: BudgetLedger, halt: Halt
     ) -> None:

@@ -24,6 +24,8 @@ _NO_SUCH_MODEL = re.compile(
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's HTTP reply, whose body may still be arriving."""
+
     status: int
     headers: Mapping[str, str]
     chunks: AsyncIterator[bytes]
@@ -32,12 +34,16 @@ class Reply:
 
 
 class Source(Protocol):
+    """Whatever answers model requests: the real providers, or a recording."""
+
     def reply_to(self, ask: Ask, waiting: Callable[[float], None]) -> AbstractAsyncContextManager[Reply]: ...
 
     async def close(self) -> None: ...
 
 
 class Providers:
+    """Sends model requests to the real providers, with the host's credentials."""
+
     def __init__(self, upstreams: Mapping[ModelName, Upstream]) -> None:
         self._upstreams = upstreams
         self._session: aiohttp.ClientSession | None = None
