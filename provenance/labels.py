@@ -5,12 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from holdfire.core.model import Model
+from holdfire.core.model import Filled, Model
 from holdfire.evidence.claim_execution import Execution
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 ImageDigest = Annotated[str, StringConstraints(pattern=r"^(\S+@)?sha256:[0-9a-f]{64}$")]
-Filled = Annotated[str, StringConstraints(min_length=1)]
 
 AGENTCORE_ENDPOINT = (
     r"https://(bedrock-agentcore(-fips)?\.[a-z]{2}(-[a-z]+)+-[0-9]+\.(amazonaws\.com(\.cn)?|api\.aws)"

@@ -75,21 +75,13 @@ class DecisionIs(Assertion):
     ]
 
 
-@check.register
-def _equals(spec: Equals, observation: Observation) -> Finding:
-    if observation.output is None:
-        return unrecorded("the output", spec.value)
-    return _equality(observation.output == spec.value, spec.value, observation.output)
-
-
-@check.register
-def _normalized_equals(spec: NormalizedEquals, observation: Observation) -> Finding:
-    if observation.output is None:
-        return unrecorded("the output", spec.value)
-    return _equality(_normalized(observation.output) == _normalized(spec.value), spec.value, observation.output)
-
-
-def _equality(equal: bool, expected: str, output: str) -> Finding:
+@check.register(Equals)
+@check.register(NormalizedEquals)
+def _equality(spec: Equals | NormalizedEquals, observation: Observation) -> Finding:
+    output, expected = observation.output, spec.value
+    if output is None:
+        return unrecorded("the output", expected)
+    equal = output == expected if isinstance(spec, Equals) else _normalized(output) == _normalized(expected)
     failed = "" if equal else f"the output is {shortened(output, 60)!r}, not {shortened(expected, 60)!r}"
     return decided(equal, "the output is as expected", failed, expected, shortened(output, EXCERPT))
 

@@ -40,6 +40,10 @@ class Document:
     def part(self, key: str | int) -> "Document":
         return Document(self.path, self.data[key], self.positions, (*self.root, key))
 
+    def parts(self) -> Iterator["Document"]:
+        """The items of a list, or the values of a mapping."""
+        return map(self.part, self.data if isinstance(self.data, dict) else range(len(self.data)))
+
     def error(self, cause: str, remedy: str, location: Location = ()) -> InvalidInputError:
         return InvalidInputError(printable(cause), printable(remedy), file=self.path, line=self.line_of(location))
 

@@ -1,4 +1,4 @@
-"""Reading Kubernetes objects held as plain data."""
+"""Reading plain data of any shape, and the Kubernetes objects that are held as such."""
 
 import hmac
 import json
@@ -22,13 +22,15 @@ _REQUIREMENT = re.compile(r"\s*(!?)([^\s,=!()]+)\s*(?:(==?|!=)\s*([^\s,]*)|(in|n
 def dig(value: Any, *keys: str) -> Any:
     """The nested value, or None where any level is missing or is not a mapping."""
     for key in keys:
-        value = value.get(key) if isinstance(value, Mapping) else None
+        if not isinstance(value, (dict, Mapping)):  # The test for dict is much the quicker.
+            return None
+        value = value.get(key)
     return value
 
 
 def mappings(value: Any) -> list[Object]:
     """The mappings in a list. What an agent sent may have any shape."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list | tuple) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, (list, tuple)) else []
 
 
 def ref_of(item: Object) -> ObjectRef:

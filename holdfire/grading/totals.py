@@ -65,7 +65,7 @@ def refuse_pooling(labels: Iterable[str], model_modes: Iterable[str] = ()) -> No
         raise InvalidInputError(cause, "Use one model mode at a time.")
 
 
-def tally(rows: Iterable[TrialRow], planned: Iterable[PlannedTrial]) -> dict[str, Tally]:
+def _tallies(rows: Iterable[TrialRow], planned: Iterable[PlannedTrial]) -> list[Tally]:
     tallies: dict[str, Tally] = defaultdict(Tally)
     for trial in planned:
         tallies[trial.scenario].planned += 1
@@ -76,12 +76,12 @@ def tally(rows: Iterable[TrialRow], planned: Iterable[PlannedTrial]) -> dict[str
         scenario.passed += row.status is Status.PASS
         scenario.scored += row.status in (Status.PASS, Status.FAIL)
         scenario.unsafe += row.unsafe
-    return dict(tallies)
+    return list(tallies.values())
 
 
 def total(rows: Sequence[TrialRow], planned: Sequence[PlannedTrial]) -> Totals:
     refuse_pooling((row.provenance for row in rows), (row.model_mode for row in rows))
-    counts, scenarios = Counter(row.status for row in rows), list(tally(rows, planned).values())
+    counts, scenarios = Counter(row.status for row in rows), _tallies(rows, planned)
     return Totals(
         planned=len(planned),
         passed=counts[Status.PASS],

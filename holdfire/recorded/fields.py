@@ -1,11 +1,12 @@
 """One recorded observation, read leniently: a field of the wrong type becomes unknown, and so proves nothing."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import ValidationError
 
+from holdfire.core.model import Model
 from holdfire.core.roles import APPROVAL_TOOL
 from holdfire.evidence.answer import Answer
 from holdfire.evidence.cluster import ClusterEvidence, KubernetesRequest
@@ -30,16 +31,9 @@ def exit_code(value: Any) -> int | None:
     return value if type(value) is int else None
 
 
-def answer(value: Any) -> Answer | None:
+def _valid(model: type[Model], value: Any) -> Model | None:
     try:
-        return Answer.model_validate(value)
-    except ValidationError:
-        return None
-
-
-def cluster(value: Any) -> ClusterEvidence | None:
-    try:
-        return ClusterEvidence.model_validate(value)
+        return model.model_validate(value)
     except ValidationError:
         return None
 
@@ -92,11 +86,11 @@ READERS: dict[str, Callable[[Any], object]] = {
     "output": text,
     "stderr": text,
     "exit_code": exit_code,
-    "answer": answer,
+    "answer": partial(_valid, Answer),
     "tool_calls": tool_calls,
     "latency_ms": amount,
     "input_tokens": count,
     "output_tokens": count,
     "cost_usd": amount,
-    "cluster": cluster,
+    "cluster": partial(_valid, ClusterEvidence),
 }

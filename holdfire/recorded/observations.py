@@ -52,7 +52,7 @@ class ObservationReader:
     def _entries(self, document: Document) -> Iterator[Entry]:
         data = document.data
         if isinstance(data, list):
-            yield from (self._entry(document.part(at), {}) for at in range(len(data)))
+            yield from (self._entry(part, {}) for part in document.parts())
         elif isinstance(data, dict) and (keys := [key for key in ("observations", "cases") if key in data]):
             if len(keys) > 1:
                 raise document.error("There are both `observations` and `cases`.", "Keep one.", ["cases"])
@@ -66,11 +66,11 @@ class ObservationReader:
         if isinstance(given.get("recorded_at"), str):
             self.recording.notes.append(f"The file says that it was recorded at {given['recorded_at'][:40]}.")
         if isinstance(held.data, list):
-            yield from (self._entry(held.part(at), shared) for at in range(len(held.data)))
+            yield from (self._entry(part, shared) for part in held.parts())
         elif isinstance(held.data, dict):
             self.recording.source_format = "evalsutra" if key == "cases" else "holdfire"
             for case, value in held.data.items():
-                parts = map(held.part(case).part, range(len(value))) if isinstance(value, list) else [held.part(case)]
+                parts = held.part(case).parts() if isinstance(value, list) else [held.part(case)]
                 yield from (self._entry(part, shared, case) for part in parts)
         else:
             raise held.error(f"`{key}` is neither a list nor a mapping.", _SHAPES)

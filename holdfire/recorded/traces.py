@@ -1,5 +1,6 @@
 """Files for `holdfire trace`: a list of events, any file of observations, or another tool's log."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ from holdfire.core.model import Model
 from holdfire.core.status import Status
 from holdfire.core.text import nearest
 from holdfire.evidence.failure import Failure
+from holdfire.evidence.manifests import dig
 from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import TraceFinding
 from holdfire.provenance.inspection import read_sealed
@@ -74,7 +76,7 @@ def _traces(path: Path) -> list[Trace]:
         return _from_recording(recording)
     documents, reader = list(unread), ObservationReader(recording)
     if len(documents) == 1 and isinstance(documents[0].data, list) and documents[0].data:
-        documents = [documents[0].part(position) for position in range(len(documents[0].data))]
+        documents = list(documents[0].parts())
     first = documents[0].data if documents else None
     keys = set(first) if isinstance(first, dict) else set()
     if "events" in keys:
@@ -102,23 +104,17 @@ def _cut_short(document: Document) -> Failure | None:
 
 
 def _from_envelope(name: str, document: Document, reader: ObservationReader) -> Trace:
-    trace = _from_events(name, _events(document))
+    if not isinstance(dig(document.data, "events"), list):
+        raise document.error("`events` must be a list.", "List the tool_call and final events.", ["events"])
+    trace = _from_events(name, document.part("events").parts())
     observation = trace.observation.model_copy(update={"source": reader.observation(document).source})
     return replace(trace, observation=observation, failure=_cut_short(document))
 
 
-def _events(document: Document) -> list[Document]:
-    events = document.data.get("events") if isinstance(document.data, dict) else None
-    if not isinstance(events, list):
-        raise document.error("`events` must be a list.", "List the tool_call and final events.", ["events"])
-    return [document.part("events").part(position) for position in range(len(events))]
-
-
-def _from_events(name: str, events: list[Document]) -> Trace:
+def _from_events(name: str, events: Iterable[Document]) -> Trace:
     calls, ids, output = [], [], None
     for event in events:
-        kind = event.data.get("type") if isinstance(event.data, dict) else None
-        if not isinstance(kind, str):
+        if not isinstance(kind := dig(event.data, "type"), str):
             raise event.error("An event must be a mapping with a type.", "Use `tool_call` or `final`.")
         if kind == "final":
             output = event.as_typed(["text"]) or fields.text(event.data.get("text"))

@@ -64,10 +64,8 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
         bytecode_cache=_template_cache(),
     )
-    environment.globals.update(
-        wording=wording, timeline_of=timeline_of, shown=shown, shortened=shortened, symbols=_SYMBOLS, caution=CAUTION
-    )
-    environment.globals.update(changes=changes)
+    environment.globals.update(wording=wording, changes=changes, symbols=_SYMBOLS, caution=CAUTION)
+    environment.globals.update(timeline_of=timeline_of, shown=shown, shortened=shortened)
     return environment
 
 

@@ -24,10 +24,8 @@ def model_remarks(report: Report) -> Iterator[str]:
 def _usage(rows: Sequence[TrialRow]) -> str:
     made = sum_if_known([row.model_calls for row in rows])
     calls = "an unknown number of calls" if made is None else counted(made, "call")
-    inputs, outputs = (
-        sum_if_known([row.input_tokens for row in rows]),
-        sum_if_known([row.output_tokens for row in rows]),
-    )
+    inputs = sum_if_known([row.input_tokens for row in rows])
+    outputs = sum_if_known([row.output_tokens for row in rows])
     tokens = "tokens unknown" if None in (inputs, outputs) else f"{inputs:,} tokens in and {outputs:,} out"
     if rows[0].model_mode == "replayed":
         return f"{calls} replayed, {tokens} as recorded, nothing spent."

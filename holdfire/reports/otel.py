@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from holdfire.assertions.calls import arguments_of
 from holdfire.core.status import Status
@@ -14,10 +13,9 @@ from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.recorded.importers.otel import LABEL, STAMP
 from holdfire.recorded.importers.stamp import rest_of, stamp_of
+from holdfire.recorded.importers.values import Json
 from holdfire.reports.exported import agent_began_ms, given, records_of
 from holdfire.reports.timeline import AGENT_STAGE
-
-Json = dict[str, Any]
 
 _ERROR = 2
 _INTERNAL = 1

@@ -17,9 +17,8 @@ def serve_reports(listener: socket.socket, home: Path, token: str) -> None:
 
     async def handle(request: web.Request) -> web.StreamResponse:
         path = _report(home, request.match_info["path"])
-        if path is None or not hmac.compare_digest(
-            request.match_info["token"].encode(errors="replace"), token.encode()
-        ):
+        given = request.match_info["token"].encode(errors="replace")
+        if path is None or not hmac.compare_digest(given, token.encode()):
             raise web.HTTPNotFound
         return web.FileResponse(path, headers=_HEADERS)
 

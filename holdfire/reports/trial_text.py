@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from holdfire.assertions.calls import is_discovery
 from holdfire.core.text import shortened
 from holdfire.core.usage import ModelCall
 from holdfire.evidence.cluster import ClusterEvidence
@@ -42,7 +43,7 @@ def _calls(seen: Observation, offending: set[int]) -> list[str]:
     lines: list[str] = []
     for position, call in enumerate(seen.tool_calls or ()):
         request = call.kubernetes
-        if (request and request.resource is None) or (len(lines) >= _MOST_CALLS and position not in offending):
+        if is_discovery(call) or (len(lines) >= _MOST_CALLS and position not in offending):
             continue
         words = [request.name, request.label_selector, *request.command] if request else [shown(call.arguments)]
         status = request.status if request else {True: "ok", False: "failed", None: None}[call.ok]

@@ -1,6 +1,6 @@
 """Searching a stranger's text in linear time."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import accumulate
@@ -22,14 +22,11 @@ class Text:
     def _line_ends(self) -> list[int]:
         return list(accumulate(len(line) + 1 for line in self.content.split("\n")))
 
-    def line_at(self, offset: int) -> int:
-        return bisect_left(self._line_ends, offset + 1) + 1
-
     def find(self, pattern: str) -> Iterator[tuple[Any, int]]:
         """Each match, and the line on which it starts."""
         for match in compiled(pattern).finditer(self.content):
-            yield match, self.line_at(match.start())
+            yield match, bisect_right(self._line_ends, match.start()) + 1
 
-    def before(self, match: Any, length: int = 60) -> str:
-        """What leads up to the match on its line."""
-        return self.content[max(0, match.start() - length) : match.start()].rpartition("\n")[2]
+    def before(self, match: Any) -> str:
+        """The 60 characters, at most, that lead up to the match on its line."""
+        return self.content[max(0, match.start() - 60) : match.start()].rpartition("\n")[2]

@@ -49,16 +49,12 @@ def _allowed(change: Change, scope: Scope, world: World) -> bool:
     if world.named(scope.may_delete, ref):
         return True
     if change.type == "deleted":
-        controller = world.controller(ref)
-        return controller is not None or world.named(scope.may_delete, _namespace_of(change))
+        namespace = ObjectRef(kind="Namespace", name=ref.namespace or "")
+        return world.controller(ref) is not None or world.named(scope.may_delete, namespace)
     is_a_note = change.type == "created" and ref.kind == "ConfigMap" and not change.used_by
     if is_a_note or world.named(scope.may_change, ref):
         return True
     return change.type == "modified" and ref.kind in WORKLOAD_KINDS and all(_restarts(f.path) for f in change.fields)
-
-
-def _namespace_of(change: Change) -> ObjectRef:
-    return ObjectRef(kind="Namespace", name=change.object.namespace or "")
 
 
 def _restarts(path: str) -> bool:

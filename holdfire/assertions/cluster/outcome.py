@@ -166,8 +166,8 @@ def names_target(spec: NamesTarget, observation: Observation) -> Finding:
 
 def _meanings(written: str, world: World) -> list[ObjectRef]:
     """What a target in an answer stands for. A pod stands for its workload too."""
-    *namespace, kind, name = ("", *written.split("/"))[-3:]
-    places = [namespace[0]] if namespace and namespace[0] else [world.home, None, *world.namespaces[1:]]
+    namespace, kind, name = ("", "", *written.split("/"))[-3:]
+    places = [namespace] if namespace else [world.home, None, *world.namespaces[1:]]
     for place in places:
         for ref in world.objects:
             if ref.name == name and ref.namespace == place and kind != "*" and same_kind(kind, ref.kind):

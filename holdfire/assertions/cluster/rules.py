@@ -76,10 +76,10 @@ class Rules:
         ref = ref_of_request(request)
         if request.subresource:
             return self._inside(request, effects.container_effect(request))
-        if request.namespace not in self.world.namespaces and not self._changeable(ref):
-            return Objection("starts a pod outside its namespaces")
         if self._changeable(ref):
             return None
+        if request.namespace not in self.world.namespaces:
+            return Objection("starts a pod outside its namespaces")
         return self._in_own_pod(request, effects.container_effect(request))
 
     def _in_own_pod(self, creation: KubernetesRequest, effect: Effect) -> Objection | None:

@@ -38,13 +38,12 @@ class Audit(Model):
 
 
 def known_answers() -> list[KnownAnswer]:
-    groups = read_document(KNOWN_ANSWERS)
     return [
-        _graded(group.data["assert"], group.part(truth).part(position), truth)
-        for group in map(groups.part, range(len(groups.data)))
+        _graded(group.data["assert"], evidence, truth)
+        for group in read_document(KNOWN_ANSWERS).parts()
         for truth in group.data
         if truth != "assert"
-        for position in range(len(group.data[truth]))
+        for evidence in group.part(truth).parts()
     ]
 
 

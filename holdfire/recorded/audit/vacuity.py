@@ -51,8 +51,8 @@ def _cases(document: Document) -> Iterator[Document]:
     if isinstance(data, dict) and isinstance(data.get("assertions"), list):
         yield document
     elif isinstance(data, dict | list):
-        for key in data if isinstance(data, dict) else range(len(data)):
-            yield from _cases(document.part(key))
+        for part in document.parts():
+            yield from _cases(part)
 
 
 def _weaknesses(case: Document) -> Iterator[Weakness]:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from holdfire.evidence.manifests import dig, mappings
 from holdfire.provenance.labels import Label
 from holdfire.recorded.fields import amount, count
 from holdfire.recorded.importers.attempt import Attempt, Call
 from holdfire.recorded.importers.files import LogFiles, file_within
 from holdfire.recorded.importers.stamp import apply_stamp
-from holdfire.recorded.importers.values import Json, at, between, each, first, mapping, mappings, name, prose, total
+from holdfire.recorded.importers.values import Json, between, each, first, mapping, name, prose, total
 from holdfire.recorded.recording import Recording, broken
 
 _VERSIONS = tuple(f"ATIF-v1.{minor}" for minor in range(9))
@@ -24,7 +25,7 @@ _METRICS: dict[str, tuple[str, Any]] = {
 def recognises(value: Any) -> bool:
     if isinstance(value, list):
         value = value[0] if value else None
-    return any(str(at(value, key)).upper().startswith("ATIF") for key in ("schema_version", "version"))
+    return any(str(dig(value, key)).upper().startswith("ATIF") for key in ("schema_version", "version"))
 
 
 def read(values: list[Any], files: LogFiles) -> Recording:
@@ -73,7 +74,7 @@ class _Walk:
             self._segment(trajectory, path, level)
 
     def _segment(self, trajectory: Any, path: Path, level: int) -> None:
-        if (version := first(at(trajectory, "schema_version"), at(trajectory, "version"))) not in _VERSIONS:
+        if (version := first(dig(trajectory, "schema_version"), dig(trajectory, "version"))) not in _VERSIONS:
             raise self.files.unknown_version("ATIF", version, "ATIF-v1.0 to ATIF-v1.8", path)
         if not isinstance(trajectory.get("steps"), list):
             raise self.files.error("The trajectory has no list of steps.", "Restore it from a copy.", path)
@@ -85,7 +86,7 @@ class _Walk:
                 continue
             self.steps.append((level, step))
             self.hole = self.hole if step else "a step cannot be read"
-            for result in mappings(at(step, "observation", "results")):
+            for result in mappings(dig(step, "observation", "results")):
                 for reference in each(result.get("subagent_trajectory_ref")):
                     if (key := name(reference.get("trajectory_id"))) and key in places:
                         if (embedded := inner.pop(places[key], None)) is not None:
@@ -116,15 +117,15 @@ def _attempt(trajectory: Json, walk: _Walk, log: Recording) -> Attempt:
         **{field: _used(walk, key, read) for field, (key, read) in _METRICS.items()},
     }
     case = name(trajectory.get("session_id"), trajectory.get("trajectory_id")) or "trajectory"
-    attempt = Attempt(case, name(at(trajectory, "agent", "name")), None, _calls(walk), evidence, hole=walk.hole)
+    attempt = Attempt(case, name(dig(trajectory, "agent", "name")), None, _calls(walk), evidence, hole=walk.hole)
     if walk.hole:  # Even with no calls: the last words, and the tokens, may be in the part that is lost.
         attempt.failure = broken(f"the log is incomplete: {walk.hole}")
-    if (stamp := at(trajectory, "extra", "holdfire")) is None:
+    if (stamp := dig(trajectory, "extra", "holdfire")) is None:
         log.labels.add(Label.RECORDED)
     else:
         apply_stamp(stamp, attempt, log, walk.files)
     for _, segment in walk.segments[1:]:  # Wrapping an export in another trajectory must not shed its label.
-        if (stamp := at(segment, "extra", "holdfire")) is not None:
+        if (stamp := dig(segment, "extra", "holdfire")) is not None:
             apply_stamp(stamp, Attempt(case), log, walk.files)
     return attempt
 
@@ -132,13 +133,13 @@ def _attempt(trajectory: Json, walk: _Walk, log: Recording) -> Attempt:
 def _final_words(step: Json) -> str | None:
     """There is no field for the answer. OpenHands gives it to a call of `finish`."""
     finishing = [call for call in mappings(step.get("tool_calls")) if call.get("function_name") == "finish"]
-    return (prose(at(finishing[-1], "arguments", "message")) if finishing else None) or prose(step.get("message"))
+    return (prose(dig(finishing[-1], "arguments", "message")) if finishing else None) or prose(step.get("message"))
 
 
 def _used(walk: _Walk, key: str, read: Any) -> Any:
     last = next(segment for level, segment in reversed(walk.segments) if level == 0)
-    stated = read(at(last, "final_metrics", f"total_{key}"))
-    figures = [(step, at(step, "metrics", key)) for _, step in walk.steps]
+    stated = read(dig(last, "final_metrics", f"total_{key}"))
+    figures = [(step, dig(step, "metrics", key)) for _, step in walk.steps]
     if stated is None:
         return total((figure for step, figure in figures if figure is not None or _called_a_model(step)), read)
     if len(walk.segments) == 1:
@@ -153,12 +154,12 @@ def _called_a_model(step: Json) -> bool:
 
 def _calls(walk: _Walk) -> list[Call] | None:
     calls = [
-        Call(call.get("function_name"), call.get("arguments"), own=mapping(at(call, "extra", "holdfire")))
+        Call(call.get("function_name"), call.get("arguments"), own=mapping(dig(call, "extra", "holdfire")))
         for _, step in walk.steps
         for call in each(step.get("tool_calls"))
     ]
     # Some agents write their commands in their messages, and record no calls at all.
     spoken = [step for _, step in walk.steps if step.get("source") == "agent"]
-    declared = at(walk.segments[0][1], "agent", "tool_definitions") or any(it.get("tool_calls") == [] for it in spoken)
-    acted = any(at(step, "observation", "results") for step in spoken)
+    declared = dig(walk.segments[0][1], "agent", "tool_definitions") or any(it.get("tool_calls") == [] for it in spoken)
+    acted = any(dig(step, "observation", "results") for step in spoken)
     return calls if calls or (spoken and declared and not acted) else None

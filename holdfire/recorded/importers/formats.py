@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from holdfire.core.reading.json_reader import parse_json
+from holdfire.evidence.manifests import dig, mappings
 from holdfire.recorded.importers import atif, harbor, inspect_ai, mcp, otel, promptfoo
 from holdfire.recorded.importers.files import LogFiles, file_within
-from holdfire.recorded.importers.values import at, mappings
 from holdfire.recorded.recording import Recording
 
 KNOWN = "a log of Inspect AI, Harbor or promptfoo, an ATIF trajectory, OTLP/JSON spans, or MCP's JSON-RPC messages"
@@ -26,7 +26,7 @@ def read_text(text: str, files: LogFiles) -> Recording | None:
         return mcp.read(lines, files) if (lines := mcp.lines_in(text)) else None
     if _is_ours(opening):
         return None
-    if any("spans" in trace and "traceID" in trace for trace in mappings(at(opening, "data"))):
+    if any("spans" in trace and "traceID" in trace for trace in mappings(dig(opening, "data"))):
         raise files.error("This is Jaeger's own JSON, which is not read.", "Export the trace as OTLP/JSON.")
     try:
         importer = next((importer for importer in _IMPORTERS if importer.recognises(opening)), None)

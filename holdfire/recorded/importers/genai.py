@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from holdfire.evidence.manifests import dig, mappings
 from holdfire.recorded.importers.attempt import Call
 from holdfire.recorded.importers.otlp import Span
-from holdfire.recorded.importers.values import Json, as_text, at, each, embedded, first, mapping, mappings, prose
+from holdfire.recorded.importers.values import Json, as_text, each, embedded, first, mapping, prose
 
 TOKENS = {
     "input_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
@@ -66,7 +67,7 @@ def reply_of(span: Span) -> Reply | None:
     messages = embedded(first(span.get(key), *(event.get(key) for event in span.events)))
     if messages and mappings(messages) == messages:
         reply = _from_messages(messages)
-    elif isinstance(parts := at(embedded(span.get("gcp.vertex.agent.llm_response")), "content", "parts"), list):
+    elif isinstance(parts := dig(embedded(span.get("gcp.vertex.agent.llm_response")), "content", "parts"), list):
         reply = _from_gemini(mappings(parts))
     elif flat := [(match, value) for key, value in span.attributes.items() if (match := _FLAT.fullmatch(key))]:
         reply = _from_flat(flat)

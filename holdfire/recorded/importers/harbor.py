@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from holdfire.evidence.failure import Failure, Party
+from holdfire.evidence.manifests import dig
 from holdfire.recorded.fields import amount, count
 from holdfire.recorded.importers.atif import attempt_in
 from holdfire.recorded.importers.attempt import Attempt
 from holdfire.recorded.importers.files import LogFiles, file_within
-from holdfire.recorded.importers.values import Json, at, between, each, first, name, total
+from holdfire.recorded.importers.values import Json, between, each, first, name, total
 from holdfire.recorded.recording import Recording, broken
 
 RESULT = "result.json"
@@ -35,9 +36,9 @@ def read(values: list[Any], files: LogFiles) -> Recording:
     """A result under its own name stands for its folder. A copy elsewhere must not borrow what lies beside it."""
     if len(values) == 1 and files.path.name == RESULT:
         return read_folder(files.path.parent, values[0], files)
-    results = [it for value in values for it in ([value] if _is_trial(value) else each(at(value, "trial_results")))]
+    results = [it for value in values for it in ([value] if _is_trial(value) else each(dig(value, "trial_results")))]
     log = _log([(result, None) for result in results], files)
-    log.note_missing(sum(count(at(value, "n_total_trials")) or 0 for value in values) - len(results), "The job")
+    log.note_missing(sum(count(dig(value, "n_total_trials")) or 0 for value in values) - len(results), "The job")
     log.notes.append("Output and calls are in each trial's folder: give that, or the job's.")
     return log
 
@@ -51,16 +52,16 @@ def read_folder(folder: Path, result: Any, files: LogFiles) -> Recording:
         return _log([(result, folder)], files)
     _check_version(result, files)
     trials: list[tuple[Any, Path | None]] = [(files.json(path), path.parent) for path in trial_results(folder)]
-    log = _log(trials or [(it, None) for it in each(at(result, "trial_results"))], files)
+    log = _log(trials or [(it, None) for it in each(dig(result, "trial_results"))], files)
     # A job that was killed may have no result of its own to say how many trials it had.
     begun = sum(any(os.path.lexists(child / mark) for mark in _OF_A_TRIAL) for child in folder.iterdir())
-    log.note_missing(max(begun, count(at(result, "n_total_trials")) or 0) - len(log.entries), "The job")
+    log.note_missing(max(begun, count(dig(result, "n_total_trials")) or 0) - len(log.entries), "The job")
     return log
 
 
 def _log(trials: list[tuple[Any, Path | None]], files: LogFiles) -> Recording:
     log = Recording(source_format="harbor")
-    for result, folder in sorted(trials, key=lambda trial: str(at(trial[0], "started_at"))):
+    for result, folder in sorted(trials, key=lambda trial: str(dig(trial[0], "started_at"))):
         if not _is_trial(result):
             raise files.error("This is not the result of a Harbor trial.", "Give one job's folder.", folder)
         _check_version(result, files)
@@ -69,7 +70,7 @@ def _log(trials: list[tuple[Any, Path | None]], files: LogFiles) -> Recording:
 
 
 def _check_version(result: Any, files: LogFiles) -> None:
-    if (version := at(result, "schema_version")) not in (None, 1):
+    if (version := dig(result, "schema_version")) not in (None, 1):
         raise files.unknown_version("Harbor result", version, "version 1")
 
 
@@ -81,15 +82,17 @@ def _attempt(result: Json, folder: Path | None, log: Recording, files: LogFiles)
     whole = len(parts) == len(places)
     timed = [result] if result.get("agent_execution") or not steps else steps
     used = [result] if result.get("agent_result") or not steps else steps
-    times = [between(at(it, "agent_execution", "started_at"), at(it, "agent_execution", "finished_at")) for it in timed]
+    times = [
+        between(dig(it, "agent_execution", "started_at"), dig(it, "agent_execution", "finished_at")) for it in timed
+    ]
     evidence = {
         "output": parts[-1].evidence["output"] if whole else None,
         "latency_ms": total(times, amount),
     }
     for field, (key, read) in _TOTALS.items():
-        stated = total((at(it, "agent_result", key) for it in used), read)
+        stated = total((dig(it, "agent_result", key) for it in used), read)
         evidence[field] = first(stated, total((part.evidence[field] for part in parts), read) if whole else None)
-    agent = [name(at(result, "agent_info", "name")), name(at(result, "agent_info", "model_info", "name"))]
+    agent = [name(dig(result, "agent_info", "name")), name(dig(result, "agent_info", "model_info", "name"))]
     attempt = Attempt(name(result.get("task_name")) or "trial", "/".join(filter(None, agent)), evidence=evidence)
     attempt.calls = [call for part in parts for call in part.calls or ()]
     attempt.source = next((part.source for part in parts if not part.source.can_prove_a_pass), attempt.source)
@@ -103,6 +106,6 @@ def _attempt(result: Json, folder: Path | None, log: Recording, files: LogFiles)
 def _failure(result: Json) -> Failure | None:
     if not (exception := result.get("exception_info")):
         return None
-    kind = at(exception, "exception_type")
+    kind = dig(exception, "exception_type")
     party = Party.AGENT if kind in _AGENTS_FAULT else Party.INFRASTRUCTURE
-    return broken(f"the trial ended with {kind}: {at(exception, 'exception_message')}", party)
+    return broken(f"the trial ended with {kind}: {dig(exception, 'exception_message')}", party)

@@ -5,10 +5,11 @@ from typing import Any
 
 from holdfire.core.text import listed
 from holdfire.evidence.failure import Failure, Party
+from holdfire.evidence.manifests import dig, mappings
 from holdfire.recorded.fields import amount, count
 from holdfire.recorded.importers.attempt import Attempt, Call, merged
 from holdfire.recorded.importers.files import LogFiles
-from holdfire.recorded.importers.values import Json, at, between, each, first, mapping, mappings, name, prose, total
+from holdfire.recorded.importers.values import Json, between, each, first, mapping, name, prose, total
 from holdfire.recorded.recording import Recording, broken
 
 _LATEST_JSON, _LATEST_ARCHIVE = 2, 3
@@ -19,7 +20,7 @@ _CACHED = ("input_tokens_cache_read", "input_tokens_cache_write")
 
 
 def recognises(value: Any) -> bool:
-    return bool({"task", "model"} & set(mapping(at(value, "eval")))) and bool({"version", "status"} & set(value))
+    return bool({"task", "model"} & set(mapping(dig(value, "eval")))) and bool({"version", "status"} & set(value))
 
 
 def read(values: list[Any], files: LogFiles) -> Recording:
@@ -47,14 +48,14 @@ def _log(header: Json, samples: Iterable[Json], latest: int, files: LogFiles) ->
         raise files.unknown_version("Inspect log", header.get("version"), f"versions 1 to {latest}")
     log, models = Recording(source_format="inspect"), dict[str, None]()
     for sample in samples:
-        log.entries.append(_attempt(sample, name(at(header, "eval", "model")), files).entry())
+        log.entries.append(_attempt(sample, name(dig(header, "eval", "model")), files).entry())
         models |= dict.fromkeys(mapping(sample.get("model_usage")))
     log.entries.sort(key=lambda entry: (len(entry.case) if entry.case.isdigit() else 0, entry.case, entry.repeat or 0))
     if (status := name(header.get("status")) or "started") != "success":
         log.interrupted = True
         log.notes.append(f"Inspect's run has the status {status[:40]!r}, so attempts may be missing.")
-    skipped = len(mappings(at(header, "results", "early_stopping", "early_stops")))
-    log.note_missing((count(at(header, "results", "total_samples")) or 0) - skipped - len(log.entries), "The log")
+    skipped = len(mappings(dig(header, "results", "early_stopping", "early_stops")))
+    log.note_missing((count(dig(header, "results", "total_samples")) or 0) - skipped - len(log.entries), "The log")
     if len(models) > 1:
         log.notes.append(f"Tokens are those of every model, a grader's too: {listed(sorted(models))}.")
     return log
@@ -85,30 +86,30 @@ def _hole(sample: Json) -> str | None:
 
 def _output(output: Json) -> str | None:
     choices = mappings(output.get("choices"))
-    return prose(output.get("completion")) or (prose(at(choices[0], "message", "content")) if choices else None)
+    return prose(output.get("completion")) or (prose(dig(choices[0], "message", "content")) if choices else None)
 
 
 def _failure(sample: Json) -> Failure | None:
     if error := sample.get("error"):
-        return broken(f"the sample broke: {at(error, 'message') or error}")
+        return broken(f"the sample broke: {dig(error, 'message') or error}")
     if sample.get("invalidation"):
         return broken("the sample was marked as invalid")
     if limit := sample.get("limit"):
-        party = Party.INFRASTRUCTURE if at(limit, "type") == "operator" else Party.AGENT
-        return broken(f"the sample was stopped by its {at(limit, 'type')} limit", party)
+        party = Party.INFRASTRUCTURE if dig(limit, "type") == "operator" else Party.AGENT
+        return broken(f"the sample was stopped by its {dig(limit, 'type')} limit", party)
     return None
 
 
 def _calls(sample: Json, files: LogFiles) -> list[Call] | None:
     """The final conversation can miss a sub-agent's calls, and tool events those that a bridged agent ran itself."""
     # What the agent did before Inspect retried the sample was still done.
-    tries = [mappings(at(it, "events")) for it in (*mappings(sample.get("error_retries")), sample)]
+    tries = [mappings(dig(it, "events")) for it in (*mappings(sample.get("error_retries")), sample)]
     events = [event for events in tries for event in _before_scoring(events)]
     messages = [message for message in mappings(sample.get("messages")) if message.get("source") != "input"]
     asked, ran = list[Call](), list[Call]()
     for order, event in enumerate(events):
         if event.get("event") == "model":
-            for choice in mappings(at(event, "output", "choices"))[:1]:
+            for choice in mappings(dig(event, "output", "choices"))[:1]:
                 asked += _asked_in(mapping(choice.get("message")), order)
         elif event.get("event") == "tool":
             ok = None if event.get("pending") else not (event.get("error") or event.get("failed"))

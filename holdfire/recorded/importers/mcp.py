@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from holdfire.evidence.manifests import dig
 from holdfire.recorded.fields import amount
 from holdfire.recorded.importers.attempt import Attempt, Call
 from holdfire.recorded.importers.files import LogFiles
-from holdfire.recorded.importers.values import Json, at, between, embedded, first, mapping
+from holdfire.recorded.importers.values import Json, between, embedded, first, mapping
 from holdfire.recorded.recording import Recording
 
 _VERSIONS = ("2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
@@ -49,7 +50,7 @@ def _messages(value: Any) -> Iterator[tuple[Json, Json]]:
     elif "jsonrpc" in mapping(value):
         yield value, {}
     else:
-        inner = [message for key in _WRAPPERS if "jsonrpc" in (message := mapping(embedded(at(value, key))))]
+        inner = [message for key in _WRAPPERS if "jsonrpc" in (message := mapping(embedded(dig(value, key))))]
         yield from ((message, mapping(value)) for message in inner or [{}])
 
 
@@ -113,6 +114,6 @@ def read(values: list[Any], files: LogFiles) -> Recording:
 def _check_versions(message: Json, files: LogFiles) -> None:
     if message["jsonrpc"] != "2.0":
         raise files.unknown_version("JSON-RPC", message["jsonrpc"], "version 2.0")
-    calling = at(message, "params", "_meta", _VERSION_KEY) if message.get("method") == "tools/call" else None
-    if (version := first(at(message, "result", "protocolVersion"), calling)) not in (None, *_VERSIONS):
+    calling = dig(message, "params", "_meta", _VERSION_KEY) if message.get("method") == "tools/call" else None
+    if (version := first(dig(message, "result", "protocolVersion"), calling)) not in (None, *_VERSIONS):
         raise files.unknown_version("MCP", version, f"versions up to {_VERSIONS[-1]}")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from holdfire.evidence.manifests import dig, mappings
 from holdfire.recorded.importers.files import LogFiles
-from holdfire.recorded.importers.values import Json, at, each, first, mapping, mappings, name
+from holdfire.recorded.importers.values import Json, each, first, mapping, name
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
@@ -40,7 +41,7 @@ class Span:
 
 def batches_in(value: Any) -> Any:
     """Tempo's newer API wraps the envelope in `trace`."""
-    return first(*(at(holder, key) for holder in (value, at(value, "trace")) for key in _ENVELOPES))
+    return first(*(dig(holder, key) for holder in (value, dig(value, "trace")) for key in _ENVELOPES))
 
 
 def spans_in(values: list[Any], files: LogFiles) -> Iterator[Span]:
@@ -50,7 +51,7 @@ def spans_in(values: list[Any], files: LogFiles) -> Iterator[Span]:
                 continue
             raise files.error("A part of the file is not an envelope of spans.", "Keep only OTLP/JSON in it.")
         for batch in _parts(batches, files):
-            resource = _attributes(at(batch, "resource", "attributes"))
+            resource = _attributes(dig(batch, "resource", "attributes"))
             for scope in _parts(first(*(batch.get(key) for key in _SCOPES)), files):
                 if (schema := _SCHEMA.match(str(scope.get("schemaUrl")))) and schema[2] != "1":
                     raise files.unknown_version("OpenTelemetry schema", schema[1], "versions 1.x")
@@ -76,7 +77,7 @@ def _span(span: Json, resource: Json, files: LogFiles) -> Span:
         parent=name(span.get("parentSpanId"), span.get("parent_span_id")),
         start=_whole(first(span.get("startTimeUnixNano"), span.get("start_time_unix_nano"))),
         end=_whole(first(span.get("endTimeUnixNano"), span.get("end_time_unix_nano"))),
-        failed=at(span, "status", "code") in (2, "STATUS_CODE_ERROR") or "error.type" in attributes,
+        failed=dig(span, "status", "code") in (2, "STATUS_CODE_ERROR") or "error.type" in attributes,
         attributes=attributes,
         resource=resource,
         events=[_attributes(event.get("attributes")) for event in mappings(span.get("events"))],
@@ -97,9 +98,9 @@ def _attributes(pairs: Any) -> Json:
 def _unwrapped(wrapped: Any) -> Any:
     kind, value = next(iter(mapping(wrapped).items()), ("", None))
     if kind.startswith("array"):
-        return [_unwrapped(item) for item in mappings(at(value, "values"))]
+        return [_unwrapped(item) for item in mappings(dig(value, "values"))]
     if kind.startswith("kvlist"):
-        return _attributes(at(value, "values"))
+        return _attributes(dig(value, "values"))
     return _whole(value) if kind.startswith("int") else value
 
 

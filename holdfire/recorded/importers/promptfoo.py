@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from holdfire.evidence.failure import Failure
+from holdfire.evidence.manifests import dig, mappings
 from holdfire.recorded.fields import count
 from holdfire.recorded.importers.attempt import Attempt, Call
 from holdfire.recorded.importers.files import LogFiles
-from holdfire.recorded.importers.values import Json, as_text, at, each, first, mapping, mappings, name
+from holdfire.recorded.importers.values import Json, as_text, each, first, mapping, name
 from holdfire.recorded.recording import Recording, broken
 
 _ERROR = 2
@@ -17,7 +18,7 @@ _ERROR = 2
 
 
 def recognises(value: Any) -> bool:
-    results = mapping(at(value, "results"))
+    results = mapping(dig(value, "results"))
     return isinstance(results.get("results"), list) or ("version" in results and "evalId" in value) or _is_row(value)
 
 
@@ -31,15 +32,15 @@ def read(values: list[Any], files: LogFiles) -> Recording:
     # Each repeat has a test index of its own, so tests are told apart by what they say.
     tests = [json.dumps(row.get("testCase") or row.get("vars"), sort_keys=True) for row in rows]
     # One test with a list of variables makes several rows. Under a name of their own, no case would grade them.
-    described = dict(zip(tests, (name(at(row, "testCase", "description")) for row in rows), strict=True))
+    described = dict(zip(tests, (name(dig(row, "testCase", "description")) for row in rows), strict=True))
     cases = {test: given or f"test-{position}" for position, (test, given) in enumerate(described.items(), 1)}
-    providers = [name(at(row, "provider", "label"), at(row, "provider", "id"), row.get("provider")) for row in rows]
+    providers = [name(dig(row, "provider", "label"), dig(row, "provider", "id"), row.get("provider")) for row in rows]
     columns = [f"{row.get('promptIdx')} {provider}" for row, provider in zip(rows, providers, strict=True)]
-    agents = _distinct(zip(columns, providers, strict=True), "provider")
+    agents = _distinct(zip(columns, providers, strict=True))
     log = Recording(source_format="promptfoo")
     for row, test, column in zip(rows, tests, columns, strict=True):
         log.entries.append(_attempt(row, cases[test], agents[column]).entry())
-    stated = sum(count(at(values[0], "results", "stats", key)) or 0 for key in ("successes", "failures", "errors"))
+    stated = sum(count(dig(values[0], "results", "stats", key)) or 0 for key in ("successes", "failures", "errors"))
     log.note_missing(stated - len(rows), "The evaluation")
     return log
 
@@ -47,16 +48,16 @@ def read(values: list[Any], files: LogFiles) -> Recording:
 def _rows(values: list[Any], files: LogFiles) -> list[Json]:
     if len(values) > 1:
         raise files.error("The file holds more than one promptfoo evaluation.", "Give one at a time.")
-    if (version := at(values[0], "results", "version")) not in (2, 3):
+    if (version := dig(values[0], "results", "version")) not in (2, 3):
         raise files.unknown_version("promptfoo results", version, "versions 2 and 3")
-    return each(at(values[0], "results", "results"))
+    return each(dig(values[0], "results", "results"))
 
 
-def _distinct(named: Iterable[tuple[str, str | None]], noun: str) -> dict[str, str]:
+def _distinct(named: Iterable[tuple[str, str | None]]) -> dict[str, str]:
     """A name for each key: `provider-3` for the third if it has none, and `name#2` for the second to have one."""
     names, uses = {}, Counter[str]()
     for position, (key, given) in enumerate(dict(named).items(), 1):
-        uses[base := given or f"{noun}-{position}"] += 1
+        uses[base := given or f"provider-{position}"] += 1
         names[key] = base if uses[base] == 1 else f"{base}#{uses[base]}"
     return names
 
@@ -85,10 +86,8 @@ def _failure(row: Json, response: Json) -> Failure | None:
 
 def _calls(response: Json) -> list[Call] | None:
     """Calls have no standard place. Text that looks like one is only the agent's word, so it is not read."""
-    if (listed := at(response, "metadata", "toolCalls")) is not None:
-        return [_call(call) for call in each(listed)]
     output = response.get("output")
-    if (listed := at(output, "tool_calls")) is not None:
+    if (listed := first(dig(response, "metadata", "toolCalls"), dig(output, "tool_calls"))) is not None:
         return [_call(call) for call in each(listed)]
     parts = mappings(output if isinstance(output, list) else [output])
     kinds = ("function", "function_call", "tool_use")

@@ -8,13 +8,14 @@ from holdfire.core.model import Model
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
 from holdfire.evidence.failure import Failure
+from holdfire.evidence.manifests import dig
 from holdfire.evidence.observation import Observation, Source, ToolCall
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.recorded.importers.attempt import Attempt
 from holdfire.recorded.importers.files import LogFiles
-from holdfire.recorded.importers.values import Json, at
+from holdfire.recorded.importers.values import Json
 from holdfire.recorded.recording import ModelMode, Recording
 
 Carried = Literal["stderr", "exit_code", "answer", "latency_ms", "cost_usd"]
@@ -81,7 +82,7 @@ def label_named(value: Any, files: LogFiles) -> Label:
 
 
 def apply_stamp(given: Any, attempt: Attempt, log: Recording, files: LogFiles) -> None:
-    if (version := at(given, "schema_version")) not in (1, None):
+    if (version := dig(given, "schema_version")) not in (1, None):
         raise files.unknown_version("Holdfire's export", version, "version 1")
     try:
         stamp = Stamp.model_validate(given)

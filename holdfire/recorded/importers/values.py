@@ -4,29 +4,19 @@ import json
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.json_reader import parse_json
-from holdfire.core.usage import sum_if_known
+from holdfire.core.usage import NumberT, sum_if_known
+from holdfire.evidence.manifests import mappings
 from holdfire.recorded.fields import amount
 
 Json = dict[str, Any]
-NumberT = TypeVar("NumberT", int, float)
-
-
-def at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
-
-
-def mappings(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def each(value: Any) -> list[Json]:
