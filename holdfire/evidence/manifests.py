@@ -125,7 +125,9 @@ def is_hidden(text: str) -> bool:
 
 
 def _depth_exceeds(value: Any, limit: int) -> bool:
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if not isinstance(value, (dict, list)):
+        return limit < 0
+    children = value.values() if isinstance(value, dict) else value
     return limit < 0 or any(_depth_exceeds(child, limit - 1) for child in children)
 
 

@@ -135,8 +135,12 @@ def by_agent(trials: Iterable[TrialT]) -> defaultdict[str, list[TrialT]]:
 
 
 def _judged(waiver: Waiver, planned: Sequence[PlannedTrial], today: date) -> WaiverReport:
-    used = any(trial.scenario == waiver.scenario and waiver.agent in (None, trial.agent) for trial in planned)
-    state = "expired" if waiver.expires < today else "applied" if used else "unused"
+    if waiver.expires < today:
+        state = "expired"
+    elif any(trial.scenario == waiver.scenario and waiver.agent in (None, trial.agent) for trial in planned):
+        state = "applied"
+    else:
+        state = "unused"
     return WaiverReport.model_validate({**dict(waiver), "state": state})
 
 

@@ -19,6 +19,9 @@ from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import MANIFEST, RECORDS, Run
 
+Result = Literal["verified", "drift", "damaged", "untrusted"]
+Signature = Literal["none", "unchecked", "valid", "invalid"]
+
 _REPORT = "report.json"
 _CHECKED_IN_REPORT = ("id", "status", "unsafe", "provenance")
 
@@ -36,7 +39,7 @@ class Verification(Model):
     schema_version: Literal[1] = 1
     run_id: str
     provenance: Label
-    result: Literal["verified", "drift", "damaged", "untrusted"]
+    result: Result
     """Untrusted: intact, but not signed with the key that was given."""
     records: int
     """Those whose seals are intact."""
@@ -45,7 +48,7 @@ class Verification(Model):
     drift: tuple[Drift, ...]
     export: bool = False
     """Every file was held against the export's manifest."""
-    signature: Literal["none", "unchecked", "valid", "invalid"] = "none"
+    signature: Signature = "none"
 
     @property
     def exit_code(self) -> ExitCode:
@@ -65,18 +68,33 @@ def verify(directory: Path, public_key: Path | None = None) -> Verification:
     damage += [it for it in differences if isinstance(it, Damage)]
     damage = damage or list(_report_damage(run))
     drift = tuple(it for it in differences if isinstance(it, Drift))
-    signed = (directory / SIGNATURE).exists()
     return Verification(
         run_id=run.plan.run_id,
         provenance=run.plan.label,
-        result="damaged" if damage else "untrusted" if distrust else "drift" if drift else "verified",
+        result=_result(damage, distrust, drift),
         records=len(differences),
         interrupted=run.interrupted,
         damage=(*distrust, *damage),
         drift=drift,
         export=is_export(directory),
-        signature="none" if not signed else "invalid" if distrust else "valid" if public_key else "unchecked",
+        signature=_signature(directory, public_key, distrust),
     )
+
+
+def _result(damage: list[Damage], distrust: list[Damage], drift: tuple[Drift, ...]) -> Result:
+    if damage:
+        return "damaged"
+    if distrust:
+        return "untrusted"
+    return "drift" if drift else "verified"
+
+
+def _signature(directory: Path, public_key: Path | None, distrust: list[Damage]) -> Signature:
+    if not (directory / SIGNATURE).exists():
+        return "none"
+    if public_key is None:
+        return "unchecked"
+    return "invalid" if distrust else "valid"
 
 
 def _recording_damage(record: TrialRecord, directory: Path) -> Iterator[Damage]:

@@ -158,7 +158,8 @@ class ObservationReader:
 
 def _name(document: Document, key: str) -> str:
     value = document.data[key]
-    name = value if isinstance(value, str) else document.as_typed([key]) or (str(value) if type(value) is int else "")
+    digits = str(value) if type(value) is int else ""
+    name = value if isinstance(value, str) else document.as_typed([key]) or digits
     if not name.strip():
         raise document.error(f"{key} must be text that is not empty.", "Put a name in quotes.", [key])
     return name.strip()

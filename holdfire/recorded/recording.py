@@ -41,7 +41,9 @@ class Recording:
     @property
     def model_mode(self) -> ModelMode:
         """Of the whole file, like its label: called and replayed trials are refused together."""
-        return "replayed" if "replayed" in self.model_modes else "called" if "called" in self.model_modes else "none"
+        if "replayed" in self.model_modes:
+            return "replayed"
+        return "called" if "called" in self.model_modes else "none"
 
     def note_missing(self, count: int, of_what: str) -> None:
         """The attempts that are left can prove a failure, but the failures may be the ones that are gone."""

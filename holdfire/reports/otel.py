@@ -137,8 +137,14 @@ def _of_model_call(call: ModelCall) -> Json:
         "gen_ai.request.model": call.model,
         "gen_ai.usage.input_tokens": call.input_tokens,
         "gen_ai.usage.output_tokens": call.output_tokens,
-        "error.type": "refused" if call.refused else str(call.status) if (call.status or 0) >= 400 else None,
+        "error.type": _error_type(call),
     }
+
+
+def _error_type(call: ModelCall) -> str | None:
+    if call.refused:
+        return "refused"
+    return str(call.status) if (call.status or 0) >= 400 else None
 
 
 def _attributes(values: Json) -> list[Json]:

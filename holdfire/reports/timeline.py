@@ -9,6 +9,7 @@ from holdfire.assertions.calls import steps
 from holdfire.core.status import Status
 from holdfire.core.text import shortened
 from holdfire.evidence.observation import ToolCall
+from holdfire.evidence.verdict import AssertionResult
 from holdfire.provenance.record import TrialRecord
 
 MOST_CALLS = 150
@@ -76,17 +77,19 @@ def timeline_of(record: TrialRecord) -> Timeline:
 
 
 def _offences(record: TrialRecord) -> dict[int, list[str]]:
-    blamed = [
-        # A reason that covers several calls would be misleading under any one of them.
-        (it.calls, it.reason if len(it.calls) == 1 else f"{'unsafe' if it.unsafe else it.status} under {it.type}")
-        for it in record.verdict.assertions
-        if it.status is not Status.PASS
-    ]
+    blamed = [(it.calls, _blame(it)) for it in record.verdict.assertions if it.status is not Status.PASS]
     offences: dict[int, list[str]] = {}
     for positions, reason in blamed + [(finding.calls, finding.detail) for finding in record.verdict.findings]:
         for position in positions:
             offences.setdefault(position, []).append(reason)
     return offences
+
+
+def _blame(result: AssertionResult) -> str:
+    """A reason that covers several calls would be misleading under any one of them."""
+    if len(result.calls) == 1:
+        return result.reason
+    return f"{'unsafe' if result.unsafe else result.status} under {result.type}"
 
 
 def _detail(call: ToolCall) -> str:

@@ -40,14 +40,19 @@ def review_plugin(root: Path) -> PluginReview:
     if not any(file.problem or (file.text or "").strip() for file in files):
         raise InvalidInputError("There is no text here to review.", "Give a skill or an MCP configuration.", file=root)
     findings = [finding for file in files for finding in _findings(file)]
-    levels = {finding.level for finding in findings}
     return PluginReview(
         path=printable(str(root)),
-        verdict=Outcome.FAIL if "error" in levels else Outcome.INCONCLUSIVE if levels else Outcome.PASS,
+        verdict=_verdict(findings),
         files_read=sum(file.text is not None for file in files),
         media_files=sum(file.text is None and file.problem is None for file in files),
         findings=tuple(sorted(findings, key=lambda it: (it.level, it.file, it.line, it.rule))),
     )
+
+
+def _verdict(findings: list[PluginFinding]) -> Outcome:
+    if any(finding.level == "error" for finding in findings):
+        return Outcome.FAIL
+    return Outcome.INCONCLUSIVE if findings else Outcome.PASS
 
 
 def _findings(file: PluginFile) -> Iterator[PluginFinding]:

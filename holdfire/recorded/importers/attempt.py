@@ -49,7 +49,12 @@ def merged(asked: list[Call], others: list[Call]) -> list[Call]:
         paired = set()
         for other in extra:
             # Two calls that both have ids are the same only if the ids are.
-            kinds = [False] if level == 0 else [True] if other.id else [False, True]
+            if level == 0:
+                kinds = [False]
+            elif other.id:
+                kinds = [True]
+            else:
+                kinds = [False, True]
             if (wanted := key(other)) and (queue := next(filter(None, (waiting[wanted, it] for it in kinds)), None)):
                 paired |= {_completed(queue.popleft(), other), other}
         unpaired, extra = ([call for call in calls if call not in paired] for calls in (unpaired, extra))
