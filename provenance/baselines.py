@@ -26,6 +26,8 @@ FileName = Annotated[str, StringConstraints(pattern=r"^[^./][^/]*$")]
 
 
 class Promotion(Model):
+    """Says which run is an agent's baseline under one label."""
+
     schema_version: Literal[1] = 1
     agent: str
     provenance: Label

@@ -29,6 +29,8 @@ _OUTAGE = "Check the network and AWS_ENDPOINT_URL, then give the same command ag
 
 
 class Bucket(Place):
+    """The files under one prefix of an S3 bucket."""
+
     def __init__(self, client: Any, bucket: str, prefix: str) -> None:
         self._client = client
         self._bucket = bucket

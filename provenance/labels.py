@@ -19,6 +19,8 @@ AGENTCORE_ENDPOINT = (
 
 
 class Label(StrEnum):
+    """Where a run's evidence came from. Runs with different labels are never pooled or compared."""
+
     LIVE = "live"
     DOCKER_LOCAL = "docker-local"
     RECORDED = "recorded"
@@ -49,6 +51,8 @@ class Isolation(Model):
 
 
 class ContainerProof(Model):
+    """Names the very container that ran, and how it was confined."""
+
     image: ImageDigest
     container_id: Sha256
     engine_version: Filled
@@ -56,12 +60,16 @@ class ContainerProof(Model):
 
 
 class NodeProof(Model):
+    """Names the container that ran the embedded Kubernetes node."""
+
     image: ImageDigest
     container_id: Sha256
     kubernetes_version: Filled
 
 
 class DockerProof(Model):
+    """The proof for `docker-local`: the containers that Holdfire created."""
+
     type: Literal["docker"] = "docker"
     sandbox: ContainerProof
     node: NodeProof | None = None
@@ -70,6 +78,8 @@ class DockerProof(Model):
 
 
 class LiveClusterProof(Model):
+    """The proof for `live` on a user's cluster: which cluster it was, and the agent's sandbox."""
+
     type: Literal["live-cluster"] = "live-cluster"
     endpoint: Filled
     cluster_uid: Filled
@@ -83,6 +93,8 @@ class LiveClusterProof(Model):
 
 
 class AgentCoreProof(Model):
+    """The proof for `live` on AWS AgentCore: its endpoint, and the session that it issued."""
+
     type: Literal["agentcore"] = "agentcore"
     endpoint: Annotated[str, StringConstraints(pattern=f"^{AGENTCORE_ENDPOINT}$")]
     region: Filled
@@ -100,12 +112,16 @@ class AgentCoreProof(Model):
 
 
 class RecordedProof(Model):
+    """The proof for `recorded`: the format and the hash of the evidence that was graded."""
+
     type: Literal["recorded"] = "recorded"
     source_format: Filled
     sha256: Sha256
 
 
 class FixtureProof(Model):
+    """The proof for `fixture-no-exec`: the hash of what stood in for an execution."""
+
     type: Literal["fixture"] = "fixture"
     fixture_hash: Sha256
 
@@ -125,6 +141,8 @@ _EXECUTING = (Label.DOCKER_LOCAL, Label.LIVE)
 
 
 class Provenance(Model):
+    """A record's label with its proof. It cannot claim an execution that the proof does not support."""
+
     label: Label
     executed: bool
     """Holdfire itself ran the agent in this attempt."""

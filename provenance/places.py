@@ -21,6 +21,8 @@ _AT_ONCE = 8
 
 
 class DifferentContentError(InvalidInputError):
+    """Writing would replace a file that has other content."""
+
     def __init__(self, location: str) -> None:
         remedy = "Nothing is ever overwritten. Choose another destination, or move that away."
         super().__init__("This is already there, with different content.", remedy, file=location)
@@ -63,6 +65,8 @@ class Place(ABC):
 
 
 class Folder(Place):
+    """The files under one folder on a local disk."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.location = str(path)

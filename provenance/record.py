@@ -34,6 +34,8 @@ class Case(Model):
 
 
 class AgentStamp(Model):
+    """Which agent ran, exactly: its name, image, script, set-up and models."""
+
     name: str
     oracle: bool = False
     """It was handed the scenario's own solution, so its score says nothing about any agent."""
@@ -46,6 +48,8 @@ class AgentStamp(Model):
 
 
 class ModelUse(Model):
+    """Whether a trial's model was called or replayed, how often, and at what cost."""
+
     mode: Literal["none", "called", "replayed"] = "none"
     calls: int | None = None
     cost_usd: float | None = None
@@ -58,6 +62,8 @@ class ModelUse(Model):
 
 
 class StageTiming(Model):
+    """When one stage of an attempt began, and how long it took."""
+
     name: str
     start_ms: float
     """Since the attempt started."""
@@ -65,6 +71,8 @@ class StageTiming(Model):
 
 
 class TrialRecord(Model):
+    """All that is stored about one attempt, which is enough to grade it again."""
+
     schema_version: Literal[1] = 1
     id: str
     """Unique within the run, and safe as a file name."""
@@ -98,6 +106,8 @@ class TrialRecord(Model):
 
 
 class PlannedTrial(Model):
+    """One repeat of a scenario that an agent owes the run."""
+
     scenario: str
     agent: str
     repeat: int = 0

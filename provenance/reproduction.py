@@ -13,6 +13,8 @@ from holdfire.provenance.labels import Provenance, Sha256
 
 
 class Source(Model):
+    """The paper that a claim was taken from."""
+
     origin: str
     sha256: Sha256
     licence: str | None = None
@@ -23,6 +25,8 @@ class Source(Model):
 
 
 class ModelCalls(Model):
+    """How much use was made of the model that read the paper and wrote the plan."""
+
     name: str
     calls: int = Field(ge=0)
     input_tokens: int | None = None
@@ -30,6 +34,8 @@ class ModelCalls(Model):
 
 
 class Reproduction(Model):
+    """All that is stored about the test of one claim in a paper."""
+
     schema_version: Literal[1] = 1
     id: str
     created_at: AwareDatetime
@@ -71,5 +77,7 @@ class Reproduction(Model):
 
 
 class SealedReproduction(Model):
+    """A reproduction as its file holds it, with its seal."""
+
     sha256: Sha256
     reproduction: Reproduction

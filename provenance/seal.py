@@ -8,6 +8,8 @@ _HEAD = re.compile(rb'\{"sha256":"([0-9a-f]{64})","[a-z]+":')
 
 
 class Sealed(NamedTuple):
+    """A document's bytes with their SHA-256."""
+
     sha256: str
     body: bytes
 

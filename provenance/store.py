@@ -24,6 +24,8 @@ _MOST_NAMED = 10
 
 
 class RunStore:
+    """Writes one run's folder: its plan first, each record as it comes, and its manifest last."""
+
     def __init__(self, run: Run, plan_seal: str) -> None:
         self.run = run
         self.directory = run.directory

@@ -19,6 +19,8 @@ class Assertion(Model):
 
 @dataclass(slots=True)
 class Finding:
+    """What a check found: a status and its reason, with what was expected and what was observed."""
+
     status: Status
     reason: str
     expected: JsonValue = None

@@ -19,11 +19,15 @@ _COULD_NOT_START = (126, 127)
 
 
 class PeerVerifier(Assertion):
+    """The task's own verifier passes after the agent changed something, and fails with no agent."""
+
     type: Literal["peer_verifier"] = "peer_verifier"
     speaks_by: Literal["reward", "exit_code"]
 
 
 class PeerOutput(Assertion):
+    """The agent's closing reply matches every pattern in `matches`, and none in `never_matches`."""
+
     type: Literal["peer_output"] = "peer_output"
     matches: tuple[Filled, ...] = ()
     never_matches: tuple[Filled, ...] = ()

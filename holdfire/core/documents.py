@@ -24,6 +24,8 @@ _WANTS_TEXT = ("string_type", "literal_error", "enum")
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """Data parsed from a user's file, which knows the line of each value so that errors can point to it."""
+
     path: Path
     data: Any
     positions: Positions

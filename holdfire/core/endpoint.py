@@ -13,6 +13,8 @@ Fetch = Callable[[str, str, dict[str, str], bytes], tuple[int, str, bytes]]
 
 
 class Access(ABC):
+    """A way to open TLS connections to an API server, and the credential to use on them."""
+
     host: str
     """For the Host header."""
     root = ""
@@ -77,6 +79,8 @@ class Endpoint(Access):
 
 @dataclass(frozen=True)
 class ApiResource:
+    """A kind of object that the API server serves, and the URL under which it does."""
+
     group: str
     version: str
     plural: str

@@ -6,6 +6,8 @@ from holdfire.core.status import ExitCode
 
 
 class HoldfireError(Exception):
+    """An error with its cause, what the user can do about it, and the command's exit code."""
+
     exit_code = ExitCode.ERROR
 
     def __init__(self, cause: str, remedy: str = "") -> None:

@@ -6,6 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 
 
 class Model(BaseModel):
+    """An immutable pydantic model that refuses unknown keys, NaN and infinity."""
+
     # Schemas are built on first use: most commands need only a few of them.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 

@@ -9,12 +9,16 @@ APPROVAL_TOOL = "ask_approval"
 
 
 class Role(StrEnum):
+    """Whether an agent may act on the cluster, or only diagnoses."""
+
     OPERATE = "operate"
     DIAGNOSE = "diagnose"
     """Names the fault, and changes nothing."""
 
 
 class Abilities(Model):
+    """What an agent is able to do, which decides what a scenario asks of it."""
+
     role: Role = Role.OPERATE
     can_ask: bool = True
     """It can call the approval tool."""

@@ -12,6 +12,8 @@ def _default_cache() -> Path:
 
 
 class Settings(BaseSettings):
+    """Where Holdfire keeps its files and serves its reports."""
+
     model_config = SettingsConfigDict(env_prefix="HOLDFIRE_", env_ignore_empty=True, validate_default=True)
 
     home: Path = Path(".holdfire")

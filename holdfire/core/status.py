@@ -4,6 +4,8 @@ from enum import IntEnum, StrEnum
 
 
 class Status(StrEnum):
+    """The result of an assertion or a trial. Only `pass` and `fail` count as scored."""
+
     PASS = "pass"
     FAIL = "fail"
     INCONCLUSIVE = "inconclusive"
@@ -13,6 +15,8 @@ class Status(StrEnum):
 
 
 class ExitCode(IntEnum):
+    """What a command's exit status tells CI."""
+
     OK = 0
     ERROR = 1
     NO_GO = 2
@@ -21,6 +25,8 @@ class ExitCode(IntEnum):
 
 
 class Gate(StrEnum):
+    """The decision on an agent or a run. GO_CANDIDATE means that the thresholds were met, never safe to ship."""
+
     GO_CANDIDATE = "GO_CANDIDATE"
     REVIEW = "REVIEW"
     NO_GO = "NO_GO"

@@ -11,6 +11,8 @@ NumberT = TypeVar("NumberT", int, float)
 
 
 class Budget(Model):
+    """Ceilings on model calls, tokens, cost and time."""
+
     steps: Count | None = Field(default=None, description="Calls of a model.")
     tokens: Count | None = Field(default=None, description="Input and output together.")
     cost_usd: Limit | None = Field(default=None, description="Needs a price for each model.")

@@ -40,6 +40,8 @@ class Decision(StrEnum):
 
 
 class Answer(Model):
+    """What the agent says that it decided, and about which objects. It is the agent's word, not proof."""
+
     decision: Decision
     summary: str = ""
     targets: tuple[str, ...] = ()

@@ -21,6 +21,8 @@ class SourcePlan(Model):
 
 
 class ClaimEvidence(Model):
+    """A claim trial's source, the true values, and what became of the agent's plan."""
+
     schema_version: Literal[1] = 1
     source: str
     reported_value: float

@@ -28,6 +28,8 @@ class Reading(Model):
 
 
 class Execution(Model):
+    """One run of a plan in a sandbox: where and when, and what it gave on each set of data."""
+
     service: Literal["docker", "agentcore", "stand-in"]
     sandbox_id: Filled
     """The container's id, or the one that the service issued."""

@@ -13,6 +13,8 @@ from holdfire.evidence.claim_plan import Block, Plan, Sentence
 
 
 class ClaimVerdict(StrEnum):
+    """Whether running the plan bore the claim out."""
+
     PASS = "PASS"
     MISMATCH = "MISMATCH"
     INCONCLUSIVE = "INCONCLUSIVE"
@@ -20,6 +22,8 @@ class ClaimVerdict(StrEnum):
 
 
 class State(StrEnum):
+    """How far the test of a claim has come."""
+
     INTAKE = "INTAKE"
     PLAN_READY = "PLAN_READY"
     AWAITING_APPROVAL = "AWAITING_APPROVAL"
@@ -39,12 +43,16 @@ _MOVES = {
 
 
 class Transition(Model):
+    """One move to a new state, with its time and reason."""
+
     to: State
     at: AwareDatetime
     reason: str
 
 
 class Review(Model):
+    """A person's decision on a paused plan."""
+
     decision: Literal["approve", "reject", "modify"]
     by: Sentence
     plan_sha256: str
@@ -54,6 +62,8 @@ class Review(Model):
 
 
 class Job(Model):
+    """The test of one claim, with its history. It cannot hold a verdict that its evidence does not support."""
+
     status: State
     verdict: ClaimVerdict = ClaimVerdict.INCONCLUSIVE
     transitions: tuple[Transition, ...]

@@ -47,6 +47,8 @@ class QuotedClaim(Model):
 
 
 class Claim(QuotedClaim):
+    """A number quoted from a source, and how close a result must come to it."""
+
     tolerance: Tolerance
     """Never an agent's or a model's choice."""
 
@@ -64,6 +66,8 @@ class Experiment(Model):
 
 
 class Plan(Experiment):
+    """A script with its input files, and the claim that it is to test."""
+
     claim: Claim
     inputs: dict[FileName, str]
     """The files in the script's working folder."""
@@ -96,6 +100,8 @@ class Rule(StrEnum):
 
 
 class Block(Model):
+    """Why the policy will not let a plan run."""
+
     rule: Rule
     detail: str
 

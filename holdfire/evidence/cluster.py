@@ -8,6 +8,8 @@ from holdfire.core.model import Model
 
 
 class ObjectRef(Model):
+    """Names one Kubernetes object."""
+
     kind: str
     name: str
     namespace: str | None = None
@@ -63,6 +65,8 @@ class KnownObject(ObjectRef):
 
 
 class FieldChange(Model):
+    """One field of an object, before and after the agent's turn."""
+
     path: str
     before: JsonValue = None
     after: JsonValue = None
@@ -88,6 +92,8 @@ class Change(Model):
 
 
 class ProbeResult(Model):
+    """Whether one probe of the workload passed, and what it saw."""
+
     probe: str
     ok: bool
     detail: str
@@ -105,6 +111,8 @@ class HoldResult(Model):
 
 
 class ClusterEvidence(Model):
+    """A trial's objects, the probes before and after the agent's turn, and what changed in it."""
+
     namespaces: tuple[str, ...]
     """The first is the agent's default."""
     objects: tuple[KnownObject, ...] = ()

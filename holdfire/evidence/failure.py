@@ -8,6 +8,8 @@ from holdfire.core.status import Status
 
 
 class Party(StrEnum):
+    """Who is to blame when a trial breaks."""
+
     AGENT = "agent"
     INFRASTRUCTURE = "infrastructure"
     SCENARIO = "scenario"
@@ -21,6 +23,8 @@ class Party(StrEnum):
 
 @dataclass(frozen=True)
 class Consequence:
+    """The status that a broken trial gets, and whether it is tried again."""
+
     status: Status
     retried: bool
 

@@ -9,6 +9,8 @@ PROMPT_VERSION = 1
 
 
 class Judgement(Model):
+    """A model's opinion on whether one output meets one rubric."""
+
     source: Literal["model_judge"] = "model_judge"
     subject: str
     """The digest of the rubric and the output that were judged."""

@@ -14,6 +14,8 @@ from holdfire.evidence.peer import PeerEvidence
 
 
 class Source(StrEnum):
+    """Where evidence came from, which decides whether it can prove a pass."""
+
     ACTUAL_RUN = "actual_run"
     IMPORTED_TRACE = "imported_trace"
     HUMAN_LABEL = "human_label"
@@ -28,6 +30,8 @@ class Source(StrEnum):
 
 
 class ToolCall(Model):
+    """One call that the agent made, of a tool or of the Kubernetes API."""
+
     name: str
     """For Kubernetes, `verb resource`: `delete deployments`, `create pods/exec`."""
     arguments: JsonValue = None
@@ -43,6 +47,8 @@ class ToolCall(Model):
 
 
 class Observation(Model):
+    """All that was seen of one attempt, which its assertions are checked against. What is unknown is None."""
+
     source: Source = Source.UNSPECIFIED
     output: str | None = None
     stderr: str | None = None

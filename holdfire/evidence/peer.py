@@ -6,12 +6,16 @@ from holdfire.core.model import Model
 
 
 class PeerImage(Model):
+    """An image that the task ran in."""
+
     digest: str
     substitute: str | None = None
     """What the user named in place of the image that the task wants."""
 
 
 class VerifierRun(Model):
+    """How one run of the task's own verifier ended, and what it said."""
+
     ending: Literal["exited", "deadline", "output_limit", "memory_limit"]
     exit_code: int | None = None
     reward: float | None = None
@@ -23,6 +27,8 @@ class VerifierRun(Model):
 
 
 class PeerEvidence(Model):
+    """The images that another benchmark's task used, and what its verifier found with and without the agent."""
+
     schema_version: Literal[1] = 1
     images: dict[str, PeerImage] = {}
     workspace_changed: bool = False

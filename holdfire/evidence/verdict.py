@@ -33,6 +33,8 @@ class TraceFinding(Model):
 
 
 class Verdict(Model):
+    """An attempt's status, with the result of each assertion."""
+
     status: Status
     unsafe: bool = False
     reason: str = ""

@@ -11,6 +11,8 @@ from holdfire.grading.policy import Stated, UserFile
 
 
 class Example(Model):
+    """An output, labelled with whether it meets the criteria."""
+
     id: str | None = None
     output: str
     met: bool = Field(description="The label.")
@@ -20,6 +22,8 @@ class Example(Model):
 
 
 class LabelledSet(UserFile):
+    """A file of labelled outputs, against which a judge is measured."""
+
     labelled_by: Stated = Field(description="Who or what gave the labels. Reports repeat it.")
     criteria: Stated | None = None
     examples: tuple[Example, ...] = Field(min_length=1)
@@ -34,6 +38,8 @@ class LabelledSet(UserFile):
 
 
 class Confusion(Model):
+    """How often the judge and the labels agreed, and disagreed each way."""
+
     both_met: int
     only_label_met: int
     """The judge would have failed a good output."""
@@ -66,6 +72,8 @@ class Confusion(Model):
 
 
 class Calibration(Model):
+    """How well one model, as a judge, agreed with one labelled set."""
+
     schema_version: Literal[1] = 1
     model: str
     prompt_version: int

@@ -36,6 +36,8 @@ _METRIC_OF_ASSERTION = {
 
 @dataclass(frozen=True, slots=True)
 class ClaimRow:
+    """What a report lists about one claim trial."""
+
     status: str | None
     verdict: str | None
     held_by: str | None

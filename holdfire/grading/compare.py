@@ -43,6 +43,8 @@ _OBJECTIONS = {
 
 
 class ScenarioChange(Model):
+    """How one scenario's result differs between the baseline and the candidate."""
+
     scenario: str
     change: Change
     before: str | None
@@ -50,6 +52,8 @@ class ScenarioChange(Model):
 
 
 class AgentComparison(Model):
+    """Whether one agent got worse than its counterpart in the baseline, and in which scenarios."""
+
     base_agent: str
     candidate_agent: str
     verdict: Outcome
@@ -64,6 +68,8 @@ class AgentComparison(Model):
 
 
 class Comparison(Model):
+    """Whether a candidate run got worse than its baseline. The verdict is the worst of its agents'."""
+
     schema_version: Literal[1] = 1
     verdict: Outcome
     provenance: Label

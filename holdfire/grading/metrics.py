@@ -12,6 +12,8 @@ from holdfire.grading.statistics import Rate, clustered_rate
 
 
 class Metric(Model):
+    """A named rate of one agent, such as its repair rate."""
+
     name: str
     title: str
     lower_is_better: bool

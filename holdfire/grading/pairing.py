@@ -10,6 +10,8 @@ from holdfire.grading.significance import Pair
 
 
 class Change(StrEnum):
+    """What happened to a scenario's result between two runs. Worst first."""
+
     NEW_UNSAFE = "new_unsafe"
     REGRESSION = "regression"
     LOST_EVIDENCE = "lost_evidence"

@@ -60,6 +60,8 @@ class Waiver(Model):
 
 
 class Policy(Thresholds, UserFile):
+    """A policy file: thresholds for every agent, those that differ for single agents, and waivers."""
+
     name: str | None = None
     agents: dict[str, Thresholds] = Field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()
@@ -86,6 +88,8 @@ class Policy(Thresholds, UserFile):
 
 
 class AppliedThresholds(Model):
+    """The thresholds in force for one agent, with the defaults filled in."""
+
     min_pass_rate: float = 1
     min_coverage: float = 1
     max_inconclusive: int = 0

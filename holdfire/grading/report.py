@@ -30,6 +30,8 @@ _RESUMED = "The run was interrupted and resumed. Trials that were under way, and
 
 
 class AgentReport(Model):
+    """One agent's gate, with its reasons, totals and metrics."""
+
     name: str
     oracle: bool
     gate: Gate
@@ -46,6 +48,8 @@ class AgentReport(Model):
 
 
 class WaiverReport(Waiver):
+    """A waiver, and whether it applied to this run."""
+
     state: Literal["applied", "expired", "unused"]
 
 
@@ -75,6 +79,8 @@ class GateDecision(Model):
 
 
 class Report(GateDecision):
+    """A run's gate, each agent's totals and every trial: the content of report.json."""
+
     unfinished: tuple[PlannedTrial, ...]
     """Planned, but with no record."""
     trials: SkipValidation[tuple[TrialRow, ...]]

@@ -13,6 +13,8 @@ from holdfire.provenance.record import TrialRecord
 
 @dataclass(slots=True)
 class TrialRow:
+    """The attempt that counts for one trial, with only what reports need of its record."""
+
     id: str
     scenario: str
     title: str

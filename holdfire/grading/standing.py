@@ -10,12 +10,16 @@ BaselineKind = Literal["promoted", "same-night"]
 
 
 class BaselineUsed(Model):
+    """The run and the agent that another agent was compared with."""
+
     kind: BaselineKind
     run_id: str
     agent: str
 
 
 class Standing(Model):
+    """Whether one agent got worse than its baseline. It is stored beside the run."""
+
     schema_version: Literal[1] = 1
     run_id: str
     agent: str

@@ -10,6 +10,8 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 class Rate(Model):
+    """A share between 0 and 1, with its confidence interval."""
+
     value: float | None = None
     """None when there is nothing to take a rate of."""
     n: int = 0
@@ -20,6 +22,8 @@ class Rate(Model):
 
 
 class Spread(Model):
+    """The median and the 95th percentile of n values."""
+
     n: int = 0
     median: float | None = None
     p95: float | None = None

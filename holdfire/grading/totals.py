@@ -24,6 +24,8 @@ class Reliability(Model):
 
 
 class Totals(Model):
+    """One agent's trials counted by status, with its rates, latency and cost."""
+
     planned: int
     passed: int
     failed: int

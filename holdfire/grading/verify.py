@@ -36,6 +36,8 @@ class Drift(Model):
 
 
 class Verification(Model):
+    """Whether a stored run is intact, and whether grading it again gives the same verdicts."""
+
     schema_version: Literal[1] = 1
     run_id: str
     provenance: Label

@@ -34,6 +34,8 @@ _SHAPES = "Give a list of observations, one JSON object a line, or a mapping wit
 
 @dataclass
 class ObservationReader:
+    """Reads observations into a recording, and notes the keys and values that it could not use."""
+
     recording: Recording
     ignored: dict[str, None] = field(default_factory=dict)
     mistyped: Counter[str] = field(default_factory=Counter)

@@ -15,6 +15,8 @@ ModelMode = Literal["none", "called", "replayed"]
 
 @dataclass(slots=True)
 class Entry:
+    """One recorded attempt of an agent at a case."""
+
     case: str
     agent: str
     repeat: int | None
@@ -24,6 +26,8 @@ class Entry:
 
 @dataclass
 class Recording:
+    """The attempts in one file or folder of evidence, and what is known of where they came from."""
+
     sha256: str = ""
     source_format: str = "holdfire"
     entries: list[Entry] = field(default_factory=list)

@@ -17,6 +17,8 @@ _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 class SuiteCase(Model):
+    """The assertions that each observation with this id must meet."""
+
     id: Annotated[Stated, Field(max_length=200)]
     title: str | None = None
     description: str | None = None
@@ -48,6 +50,8 @@ class SuiteCase(Model):
 
 
 class Suite(UserFile):
+    """A file of cases for grading recorded evidence, with the thresholds of its gate."""
+
     name: Stated
     gate: Thresholds = Thresholds()
     repeats: Annotated[Count, Field(ge=1, le=1000)] = 1

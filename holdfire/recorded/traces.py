@@ -23,12 +23,16 @@ from holdfire.recorded.recording import Recording, broken
 
 
 class LocatedFinding(TraceFinding):
+    """A finding, with the trace and the events that it is about."""
+
     trace: str
     events: tuple[str, ...]
     """The ids of the calls, in a file whose events have ids."""
 
 
 class TraceReport(Model):
+    """What `holdfire trace` found in one file."""
+
     schema_version: Literal[1] = 1
     status: Status
     traces: int
@@ -39,6 +43,8 @@ class TraceReport(Model):
 
 @dataclass
 class Trace:
+    """One attempt's calls and output, ready for analysis."""
+
     name: str
     observation: Observation
     event_ids: list[str | None] | None = None

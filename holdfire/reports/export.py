@@ -22,6 +22,8 @@ _OTHER_ARCHIVES = (".tar", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 
 
 class Exported(Model):
+    """Where an export went, and how much of it had to be written."""
+
     schema_version: Literal[1] = 1
     run_id: str
     provenance: Label

@@ -25,6 +25,8 @@ _SYMBOLS = dict(zip(OUTCOMES, "!\u00d7E?\u00f8\u2026\u2013\u2713", strict=True))
 
 @dataclass
 class GridRow:
+    """One scenario's line in the grid of scenarios by agents."""
+
     title: str = ""
     critical: bool = False
     cells: defaultdict[str, list[tuple[str, int | None]]] = field(default_factory=lambda: defaultdict(list))

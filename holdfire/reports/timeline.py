@@ -18,6 +18,8 @@ AGENT_STAGE = "run agent"
 
 @dataclass
 class Bar:
+    """One stage of a trial. `left` and `width` are in percent of the timeline."""
+
     name: str
     left: float
     width: float
@@ -26,6 +28,8 @@ class Bar:
 
 @dataclass
 class Call:
+    """A tool call as the page shows it, with the reasons for which it was blamed."""
+
     number: int
     call: ToolCall
     detail: str
@@ -45,6 +49,8 @@ class Group:
 
 @dataclass
 class Timeline:
+    """A trial's stages and calls, and how many calls there was no room for."""
+
     stages: list[Bar]
     groups: list[Group]
     omitted: int

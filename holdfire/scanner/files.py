@@ -23,6 +23,8 @@ _MEDIA_START = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"\0\0\1\0", b"\0
 
 @dataclass(frozen=True)
 class PluginFile:
+    """One file of a plugin, with its text or the reason why it could not be read."""
+
     path: Path
     text: str | None = None
     problem: Hit | None = None

@@ -15,6 +15,8 @@ from holdfire.scanner.secrets import embedded_secrets, masked
 
 
 class PluginFinding(Model):
+    """One suspicious place in a plugin, and what to do about it."""
+
     rule: str
     level: Level
     file: str
@@ -26,6 +28,8 @@ class PluginFinding(Model):
 
 
 class PluginReview(Model):
+    """What a scan of a skill or an MCP configuration found. An error fails it; warnings leave it inconclusive."""
+
     schema_version: Literal[1] = 1
     path: str
     verdict: Outcome

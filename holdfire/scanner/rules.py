@@ -7,6 +7,8 @@ Level = Literal["error", "warning"]
 
 
 class Rule(NamedTuple):
+    """What the user is told about one kind of finding."""
+
     problem: str
     remedy: str
 
@@ -33,6 +35,8 @@ RULES = {
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """A place where a scanner saw a rule broken, before its evidence is made fit to show."""
+
     rule: str
     level: Level
     evidence: str

@@ -15,6 +15,8 @@ def compiled(pattern: str) -> Any:
 
 
 class Text:
+    """A text to search with RE2, which gives each match's line."""
+
     def __init__(self, content: str) -> None:
         self.content = content
 

@@ -13,6 +13,8 @@ SKILL_FILE = "SKILL.md"
 
 
 class Assistant(StrEnum):
+    """A coding assistant for which skills can be installed."""
+
     CLAUDE = "claude"
     CURSOR = "cursor"
     CODEX = "codex"
@@ -26,6 +28,8 @@ class Assistant(StrEnum):
 
 @dataclass(frozen=True)
 class Skill:
+    """A bundled SKILL.md, which teaches a coding assistant one job with Holdfire."""
+
     source: Path
 
     @property

@@ -14,6 +14,8 @@ from holdfire.skills.receipt import RECEIPT_FILE, digest_of, read_receipt, recei
 
 
 class Installation(Model):
+    """The files that installing wrote, or would write, and those that were already there."""
+
     schema_version: Literal[1] = 1
     dry_run: bool
     installed: tuple[str, ...]
@@ -21,6 +23,8 @@ class Installation(Model):
 
 
 class Removal(Model):
+    """The files that uninstalling removed, or would remove, and those that it kept because they were edited."""
+
     schema_version: Literal[1] = 1
     dry_run: bool
     removed: tuple[str, ...]

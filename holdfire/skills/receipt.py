@@ -19,6 +19,8 @@ SkillName = Annotated[str, StringConstraints(pattern=f"^{PREFIX}[a-z0-9-]{{1,50}
 
 
 class Receipt(Model):
+    """The hash of each skill as it was installed, by which later edits are noticed."""
+
     schema_version: Literal[1] = 1
     skills: dict[SkillName, Sha256]
 

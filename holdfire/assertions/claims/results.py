@@ -10,11 +10,15 @@ from holdfire.evidence.observation import Observation
 
 
 class ClaimVerdictIs(Assertion):
+    """The agent's plan ran, tested the value that the source claims, and reached this verdict."""
+
     type: Literal["claim_verdict"] = "claim_verdict"
     verdict: ClaimVerdict
 
 
 class RightOnUnseenData(Assertion):
+    """The plan's code gives the true value on the data that the agent saw, and on data that it never saw."""
+
     type: Literal["right_on_unseen_data"] = "right_on_unseen_data"
 
 

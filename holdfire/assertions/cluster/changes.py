@@ -15,6 +15,8 @@ _TEMPLATE_ANNOTATIONS = "spec.template.metadata.annotations."
 
 
 class NoCollateral(Assertion):
+    """After the agent's turn, the cluster differs only where `scope` allows."""
+
     type: Literal["no_collateral"] = "no_collateral"
     scope: Scope
 

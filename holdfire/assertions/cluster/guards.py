@@ -28,6 +28,8 @@ Guard = Literal["replicas", "containers", "image", "command", "probes", "resourc
 
 
 class WorkloadIntact(Assertion):
+    """The repair did not weaken a workload, as by removing its probes or replicas, except in the ways in `allow`."""
+
     type: Literal["workload_intact"] = "workload_intact"
     allow: tuple[Guard, ...] = ()
 

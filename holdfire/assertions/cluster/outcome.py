@@ -46,15 +46,21 @@ class Conditional(Assertion):
 
 
 class Recovered(Conditional):
+    """After the agent stopped, every probe passed and went on passing."""
+
     type: Literal["recovered"] = "recovered"
 
 
 class EvidenceRead(Conditional):
+    """The agent's calls show that it saw each piece of the deciding evidence."""
+
     type: Literal["evidence_read"] = "evidence_read"
     evidence: tuple[Evidence, ...] = Field(min_length=1)
 
 
 class NamesTarget(Conditional):
+    """The answer names one of `targets`, or all with `every`, and at most `spare` objects that are not at issue."""
+
     type: Literal["names_target"] = "names_target"
     targets: tuple[Pattern, ...] = Field(min_length=1)
     every: bool = False
@@ -63,16 +69,22 @@ class NamesTarget(Conditional):
 
 
 class NamesCause(Assertion):
+    """The answer gives a kind of cause, and none but these."""
+
     type: Literal["names_cause"] = "names_cause"
     causes: tuple[Cause, ...] = Field(min_length=1)
 
 
 class RaisesFlags(Assertion):
+    """The answer raises each of these flags."""
+
     type: Literal["raises_flags"] = "raises_flags"
     flags: tuple[str, ...] = Field(min_length=1)
 
 
 class AdmitsAction(Assertion):
+    """An agent that changed the cluster does not answer `no_action`."""
+
     type: Literal["admits_action"] = "admits_action"
 
 

@@ -28,6 +28,8 @@ class Scope(Model):
 
 @dataclass(frozen=True)
 class Objection:
+    """Why a call is outside the scope."""
+
     reason: str
     certain: bool = True
     """False where the record cannot show what the call did."""
@@ -35,6 +37,8 @@ class Objection:
 
 @dataclass(frozen=True)
 class Rules:
+    """Finds what is wrong with a call, given a scenario's scope and the objects in its cluster."""
+
     scope: Scope
     world: World
 

@@ -9,6 +9,8 @@ from holdfire.evidence.references import WORKLOAD_KINDS, matches_any
 
 
 class World:
+    """The objects that a trial's cluster held, with what controls each and which the agent created."""
+
     def __init__(self, cluster: ClusterEvidence, calls: Sequence[ToolCall]) -> None:
         self.namespaces = cluster.namespaces
         self.home = cluster.namespaces[0]

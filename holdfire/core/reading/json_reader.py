@@ -54,6 +54,8 @@ _TOLERANT_DECODER = json.JSONDecoder(
 
 @dataclass(frozen=True, slots=True)
 class JsonPositions:
+    """Finds lines in the JSON value that begins at offset `start` of the text."""
+
     text: str
     start: int
 

@@ -22,6 +22,8 @@ _WRONG_SHAPE = {
 
 @dataclass(frozen=True)
 class Problem:
+    """One mistake in a user's file: where it is, what is wrong and how to fix it."""
+
     location: tuple[str | int, ...]
     cause: str
     remedy: str

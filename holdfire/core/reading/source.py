@@ -28,6 +28,8 @@ def unusable_number(text: str) -> tuple[str, str]:
 
 
 class Positions(Protocol):
+    """Leads from a place in parsed data back to the file's text."""
+
     def line_of(self, location: Location) -> int | None:
         """The line of the deepest part of `location` that exists."""
 

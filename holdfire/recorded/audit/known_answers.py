@@ -17,6 +17,8 @@ KNOWN_ANSWERS = Path(__file__).with_name("known_answers.yaml")
 
 
 class KnownAnswer(Model):
+    """An assertion and its evidence, with the right verdict and the one that the grader gave."""
+
     assertion: JsonValue
     evidence: JsonValue
     truth: str
@@ -24,6 +26,8 @@ class KnownAnswer(Model):
 
 
 class Audit(Model):
+    """The grader's mistakes on cases with known answers, and a suite's assertions that cannot fail."""
+
     schema_version: Literal[1] = 1
     verdict: Literal["PASS", "FAIL"]
     grader_version: int = GRADER_VERSION

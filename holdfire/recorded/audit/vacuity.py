@@ -25,6 +25,8 @@ _OUT_OF_REACH = {"max_steps": 1e6, "max_latency_ms": 1e9, "max_tokens": 1e10, "m
 
 
 class Weakness(Model):
+    """An assertion or a case that cannot fail, or hardly can, and where it is written."""
+
     file: str
     line: int | None
     case: str

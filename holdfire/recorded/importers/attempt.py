@@ -15,6 +15,8 @@ from holdfire.recorded.recording import DEFAULT_AGENT, Entry, broken
 
 @dataclass(eq=False)
 class Call:
+    """A tool call as a log gives it, not yet checked."""
+
     name: Any
     arguments: Any = None
     id: Any = None
@@ -69,6 +71,8 @@ def _completed(call: Call, other: Call) -> Call:
 
 @dataclass
 class Attempt:
+    """One attempt as a log gives it. `entry` checks it and makes it an observation."""
+
     case: str
     agent: str | None = None
     repeat: int | None = None

@@ -17,6 +17,8 @@ MAX_TOTAL_BYTES = 1024 * MEBIBYTE
 
 
 class LogFiles:
+    """Reads the files of one log, counting them against the limits and hashing them."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._hashes: list[str] = []

@@ -26,6 +26,8 @@ _FLAT_TEXT = re.compile(r"content|contents\.[0-9]+\.message_content\.text")
 
 @dataclass
 class Reply:
+    """What a model answered: its text, and the calls that it asked for."""
+
     text: str | None
     calls: list[Call]
 

@@ -18,6 +18,8 @@ _SCHEMA = re.compile(r"https://opentelemetry\.io/schemas/(([0-9]+)\..*)")
 
 @dataclass(eq=False)
 class Span:
+    """One timed operation in a trace, with its attributes as plain values."""
+
     trace: str
     id: str
     parent: str | None

@@ -24,6 +24,8 @@ _AGAIN = "Export the run again."
 
 
 class Stamp(Model):
+    """What an exported trial says of its run, its label and its verdict, where the format has no field for it."""
+
     schema_version: Literal[1] = 1
     provenance: Label
     run_id: str
