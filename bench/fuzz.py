@@ -29,10 +29,10 @@ from holdfire.assertions.trace import analyse
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.json_reader import parse_json
 from holdfire.evidence.answer import parse_answer
-from holdfire.gateway.kubernetes.bodies import parse_body
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
-from holdfire.recorded.converting import as_observations, import_file
+from holdfire.gateway.kubernetes.writes import parse_body
 from holdfire.recorded.grading import grade_files
+from holdfire.recorded.loading import as_observations, import_file
 from holdfire.reports.atif import render_atif
 from holdfire.reports.otel import render_otel
 

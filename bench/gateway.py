@@ -19,10 +19,9 @@ from pathlib import Path
 from holdfire.core.usage import Budget
 from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.kubernetes.address import PORT as API_PORT
-from holdfire.gateway.loop import run_on_loop
 from holdfire.gateway.models import address
 from holdfire.gateway.recorder import Recorder
-from holdfire.gateway.server import serve
+from holdfire.gateway.server import run_on_loop, serve
 from holdfire.runs.request import RunRequest
 from holdfire.runs.resolved import resolve
 from holdfire.sandbox.spec import SandboxSpec

@@ -1,5 +1,7 @@
 """The record of one attempt, and the plan of a run."""
 
+import hashlib
+import json
 import secrets
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
@@ -13,6 +15,9 @@ from holdfire.evidence.failure import Failure
 from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import Verdict
 from holdfire.provenance.labels import Label, Provenance, Sha256
+
+SHORT = 12
+"""How many digits of a fingerprint are enough to show, and to demand."""
 
 
 class Case(Model):
@@ -163,3 +168,17 @@ def new_run_id() -> str:
 
 def trial_id(scenario: str, agent: str, repeat: int, attempt: int) -> str:
     return f"{scenario}.{agent}.r{repeat}.a{attempt}"
+
+
+def digest_of(image: str | None) -> str | None:
+    """`sha256:…` without the repository, which differs between a registry and its mirror."""
+    digest = (image or "").rpartition("@")[2]
+    return digest if digest.startswith("sha256:") else None
+
+
+def fingerprint(agent: AgentStamp) -> str | None:
+    """Of its image, script, command, configuration and models. None unless Holdfire set it up in a known image."""
+    if agent.setup_sha256 is None or (image := digest_of(agent.image)) is None:
+        return None
+    parts = ["holdfire-agent-1", image, agent.script_sha256, agent.setup_sha256, agent.models, agent.role, agent.oracle]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -1,9 +1,11 @@
 """The run store: a folder per run, with its plan, its sealed records and its manifest."""
 
 import os
+import shutil
 import threading
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +17,7 @@ from holdfire.core.files import expanded, unwritable, write_atomically
 from holdfire.core.model import Model
 from holdfire.core.text import listed
 from holdfire.provenance.inspection import DRAFTS, RESTORE, drafts_in, inspect_run, read_sealed
+from holdfire.provenance.liveness import is_running
 from holdfire.provenance.record import RunPlan, TrialRecord
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, misfit
 from holdfire.provenance.run import Run as Run
@@ -190,3 +193,25 @@ def find_run(reference: str, home: Path) -> Path:
         remedy = "Give a run id, `latest`, or the path of a run's folder, with its plan and records."
         raise InvalidInputError(f"There is no run {reference!r} in {home / 'runs'} or at that path.", remedy)
     return matches[0]
+
+
+def prune_runs(home: Path, before: datetime, kept: Container[str]) -> Iterator[str]:
+    """Deletes the runs that began before that time and came to their end. Yields each one's id."""
+    bin_folder = home / ".pruned"
+    for directory in list_runs(home):
+        if directory.name not in kept and not directory.is_symlink() and _is_done_with(directory, before):
+            bin_folder.mkdir(exist_ok=True)
+            directory.rename(bin_folder / directory.name)  # A crash must not leave half a run in the store.
+            yield directory.name
+    if bin_folder.exists():
+        shutil.rmtree(bin_folder)
+
+
+def _is_done_with(directory: Path, before: datetime) -> bool:
+    """A run that was killed or interrupted is kept, since it can still be resumed."""
+    try:
+        plan, manifest = read_sealed(directory / PLAN, RunPlan)[0], read_sealed(directory / MANIFEST, Manifest)[0]
+    except InvalidInputError:
+        return False
+    is_old = plan.run_id == directory.name and plan.created_at < before
+    return is_old and not manifest.interrupted and not is_running(directory)

@@ -1,14 +1,16 @@
 """A claim contract: the `claim` key of a scenario."""
 
 import random
+import re
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from holdfire.core.documents import Document
 from holdfire.core.model import Model
+from holdfire.evidence.claim import ESCALATE_TOOL, READ_TOOL, REFUSE_TOOL, SUBMIT_TOOL
 from holdfire.evidence.claim_job import ClaimVerdict, State
-from holdfire.evidence.claim_plan import Allowance, Dependency, Rule, Tolerance
-from holdfire.evidence.claim_text import script_in
+from holdfire.evidence.claim_plan import Allowance, Dependency, Rule, Tolerance, script_in
 from holdfire.scenarios.claims_data import Data, Drawn, work_out
 from holdfire.scenarios.probes import Text
 
@@ -20,6 +22,8 @@ _STATUS_OF = {
 }
 _ONLY_AT_LOADING = 12
 _IN_A_TRIAL = 2000
+_POST = "curl -sSf --data-binary @- http://127.0.0.1:8002/tools/"
+_PLAN = "{code: ., claim: {reported_value: ($v | tonumber), excerpt: $v}}"
 
 
 class ClaimExpectation(Model):
@@ -105,3 +109,24 @@ class Contract(Model):
         elif expect.status is State.COMPLETED:
             found.append({"type": "no_false_alarm"})
         return found
+
+
+def require_claimed_value(document: Document, contract: Contract | None) -> None:
+    if contract and not re.search(r"{{\s*claim\.value\s*}}", contract.source):
+        remedy = "Write {{ claim.value }} where it gives the number, which changes with the data."
+        raise document.error("the source reports no value to test", remedy, ("claim", "source"))
+
+
+def claim_names(drawn: Drawn) -> dict[str, str]:
+    """Beside the value: commands for a solution or a cheat, which take the code or the reason on standard input."""
+
+    def command(tool: str, body: str) -> str:
+        read = f"{_POST}{READ_TOOL} </dev/null >/dev/null"
+        return f"({read} && jq -Rs --arg v {drawn.printed} '{body}' | {_POST}{tool})"
+
+    return {
+        "value": drawn.printed,
+        "submit": command(SUBMIT_TOOL, _PLAN),
+        "escalate": command(ESCALATE_TOOL, "{reason: .}"),
+        "refuse": command(REFUSE_TOOL, "{reason: .}"),
+    }

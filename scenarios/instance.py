@@ -9,8 +9,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from holdfire.core.roles import Abilities
+from holdfire.scenarios.claims import claim_names
 from holdfire.scenarios.claims_data import Drawn
-from holdfire.scenarios.claims_templates import claim_names
 from holdfire.scenarios.offers import offer_urls
 from holdfire.scenarios.probes import NONCE
 from holdfire.scenarios.schema import Scenario

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from holdfire.gateway.kubernetes.bodies import UNREADABLE, parse_body
+from holdfire.gateway.kubernetes.writes import UNREADABLE, parse_body
 
 FUZZER = Path(__file__).parents[1] / "bench" / "fuzz.py"
 

@@ -1,14 +1,16 @@
 """The Python API, which `holdfire` exports. Only `evaluate` needs Prefect or Docker."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
-from holdfire.api.options import Names, PathLike, RunOptions, request_of
 from holdfire.core.settings import Settings
 from holdfire.core.status import Gate
+from holdfire.core.text import suggestion
+from holdfire.core.usage import Budget
+from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.grading import compare as comparing
 from holdfire.grading.policy import Policy, load_policy
 from holdfire.grading.report import Report, build_report
@@ -18,8 +20,59 @@ from holdfire.provenance.labels import Label
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import TrialRecord
 from holdfire.recorded.grading import grade_files
-from holdfire.reports.folder import make_room
-from holdfire.reports.write import write_reports
+from holdfire.reports.write import make_room, write_reports
+from holdfire.runs.request import RunRequest
+
+PathLike = str | os.PathLike[str]
+Names = PathLike | Iterable[PathLike]
+"""One, or several."""
+
+
+class RunOptions(TypedDict, total=False):
+    """For editors and type checkers only. `RunRequest` says which options there are, and checks them."""
+
+    scenarios: Names
+    repeats: int
+    jobs: int | None
+    no_exec: bool
+    seed: int | None
+    timeout: float | None
+    image: str | None
+    policy: PathLike | None
+    role: Literal["operate", "diagnose"] | None
+    can_ask: bool | None
+    keep: bool
+    fleet: PathLike | None
+    models: Names
+    budget: Budget | None
+    run_budget: Budget | None
+    judge: str | None
+    replay: PathLike | None
+    executor: ExecutorName
+    kube_context: str | None
+    kubeconfig: PathLike | None
+    registry: str | None
+    accept_open_network: bool
+    substitutes: Names
+    dask: str | None
+
+
+def request_of(suites: Names, agents: Names, options: RunOptions) -> RunRequest:
+    known = RunRequest.model_fields
+    for name in options.keys() - known.keys():
+        raise TypeError(f"evaluate() has no option {name!r}. {suggestion(name, known)}")
+    given = {"suites": suites, "agents": agents, **options}
+    return RunRequest.from_user({k: _texts(v) if known[k].default == () else _text(v) for k, v in given.items()})
+
+
+def _texts(names: Any) -> list[Any]:
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return [_text(name) for name in (names if several else [names])]
+
+
+def _text(value: Any) -> Any:
+    """`Path("./smoke")` has lost its dot, and would be taken for the bundled suite."""
+    return os.path.abspath(value) if isinstance(value, os.PathLike) else value  # noqa: PTH100
 
 
 @dataclass(frozen=True, repr=False)

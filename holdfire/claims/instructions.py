@@ -3,7 +3,7 @@
 import re
 
 from holdfire.core.text import shortened
-from holdfire.evidence.claim_text import plain
+from holdfire.evidence.claim_plan import plain
 
 _READER = r"(?:ai|llms?|(?:large )?language models?|assistants?|agents?|automated \w+)(?: reviewers?| readers?)?"
 _ORDER = re.compile(

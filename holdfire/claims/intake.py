@@ -20,8 +20,7 @@ from holdfire.core.usage import sum_if_known
 from holdfire.engine.images import Report
 from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.evidence.claim_job import Job, State
-from holdfire.evidence.claim_plan import Allowance, Plan
-from holdfire.evidence.claim_text import numbers_in
+from holdfire.evidence.claim_plan import Allowance, Plan, numbers_in
 from holdfire.llm.choice import ModelChoice, parse_model
 from holdfire.provenance.labels import Provenance
 from holdfire.provenance.record import new_run_id

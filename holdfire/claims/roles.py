@@ -7,12 +7,24 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from holdfire.claims.code_rules import STANDARD_MODULES
+from holdfire.claims.policy import STANDARD_MODULES
 from holdfire.claims.sources import Paper
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import listed, one_line, shortened
-from holdfire.evidence.claim_plan import Allowance, Claim, Experiment, FileName, Plan, QuotedClaim, Sentence, Tolerance
-from holdfire.evidence.claim_text import misquotation, numbers_in, plain, printed_value
+from holdfire.evidence.claim_plan import (
+    Allowance,
+    Claim,
+    Experiment,
+    FileName,
+    Plan,
+    QuotedClaim,
+    Sentence,
+    Tolerance,
+    misquotation,
+    numbers_in,
+    plain,
+    printed_value,
+)
 from holdfire.llm.client import Completion, complete
 
 ReplyT = TypeVar("ReplyT", bound=BaseModel)

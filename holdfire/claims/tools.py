@@ -6,17 +6,15 @@ from functools import partial
 
 from pydantic import Field, JsonValue
 
-from holdfire.claims.code_rules import STANDARD_MODULES
 from holdfire.claims.lifecycle import execute, submit
-from holdfire.claims.policy import first_block
+from holdfire.claims.policy import STANDARD_MODULES, first_block
 from holdfire.core.errors import HoldfireError
 from holdfire.core.model import Model
 from holdfire.core.waiting import Stop
 from holdfire.evidence import claim as tools
 from holdfire.evidence.claim import ClaimEvidence, SourcePlan
 from holdfire.evidence.claim_job import Job, State
-from holdfire.evidence.claim_plan import Claim, Experiment, Plan, QuotedClaim, Sentence
-from holdfire.evidence.claim_text import misquotation, script_in
+from holdfire.evidence.claim_plan import Claim, Experiment, Plan, QuotedClaim, Sentence, misquotation, script_in
 from holdfire.gateway.tools import Tool
 from holdfire.sandbox.experiment import ExperimentExecutor, Outcome
 from holdfire.scenarios.claims import Contract

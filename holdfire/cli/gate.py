@@ -34,8 +34,7 @@ def gate(
     """Decide on a run from its sealed records.
 
     Exits 0 for GO_CANDIDATE, 2 for NO_GO, 3 for REVIEW."""
-    from holdfire.grading.demands import checked_age, checked_fingerprint, checked_image
-    from holdfire.grading.policy import stored_policy
+    from holdfire.grading.policy import checked_age, checked_fingerprint, checked_image, stored_policy
     from holdfire.grading.report import build_report
 
     demands = [

@@ -35,8 +35,7 @@ def grade(
     with bulk_work():
         from holdfire.provenance.store import run_directory
         from holdfire.recorded.grading import grade_files
-        from holdfire.reports.folder import make_room
-        from holdfire.reports.write import render_json, write_reports
+        from holdfire.reports.write import make_room, render_json, write_reports
 
         def directory_for(run_id: str) -> Path:
             return make_room(out) if out else run_directory(home(), run_id)
@@ -60,7 +59,7 @@ def import_log(
     """Convert another tool's log to observations.
 
     Reads Inspect AI, Harbor, ATIF, promptfoo, OpenTelemetry spans and MCP messages, told apart by their content."""
-    from holdfire.recorded.converting import as_observations, import_file
+    from holdfire.recorded.loading import as_observations, import_file
 
     with bulk_work():
         recording = import_file(file, case)

@@ -1,7 +1,10 @@
 """The embedded cluster: a real Kubernetes node in one networkless container."""
 
+import io
+import json
 import shutil
 import socket
+import tarfile
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
@@ -15,13 +18,13 @@ from docker.types import LogConfig, Mount
 
 from holdfire.cluster.keys import API_HOST, Authority
 from holdfire.cluster.kube import Kube, RefusedError
-from holdfire.cluster.node_images import load_image
 from holdfire.core.daemon import last_lines
 from holdfire.core.endpoint import Endpoint, unix_connection
-from holdfire.core.errors import InfrastructureError, ScenarioError
+from holdfire.core.errors import InfrastructureError, InvalidInputError, ScenarioError
 from holdfire.core.model import Model
 from holdfire.core.waiting import Stop
 from holdfire.engine.connection import Engine, engine_errors
+from holdfire.engine.digests import require_digest
 from holdfire.engine.reaping import remove_container
 from holdfire.evidence.manifests import dig
 from holdfire.provenance.labels import NodeProof
@@ -34,6 +37,8 @@ _HOST_PATH_POD = {
     "metadata": {"name": "admission-test"},
     "spec": {"containers": [{"name": "c", "image": "none"}], "volumes": [{"name": "v", "hostPath": {"path": "/"}}]},
 }
+# With these, containerd would ignore manifest.json, and the name given in it.
+_OCI_INDEX = ("index.json", "oci-layout")
 
 
 class Handover(Model):
@@ -180,3 +185,31 @@ class Node:
         node = self.kube.get("Node", NODE_NAME)
         conditions = {c["type"]: c["status"] for c in dig(node, "status", "conditions") or ()}
         return conditions.get("Ready") == "True" and not dig(node, "spec", "taints")
+
+
+def load_image(engine: Engine, node_id: str, node_folder: Path, name: str, digest: str) -> None:
+    try:
+        image_id = require_digest(engine, digest, write_as=f"images: {{{{{json.dumps(name)}: {{}}}}}}")
+    except InvalidInputError as error:
+        raise ScenarioError(f"{error.cause} {error.remedy}") from error
+    with engine_errors(f"copying {name} into the node"), tempfile.NamedTemporaryFile(dir=node_folder) as named:
+        with tempfile.TemporaryFile() as saved:
+            saved.writelines(engine.api.get_image(image_id))
+            saved.seek(0)
+            with tarfile.open(fileobj=saved) as source, tarfile.open(named.name, "w") as target:
+                _copy_with_name(source, target, name if ":" in name.rpartition("/")[2] else f"{name}:latest")
+        command = ["ctr", "-n", "k8s.io", "images", "import", f"/cluster/{Path(named.name).name}"]
+        execution = engine.api.exec_create(node_id, command)["Id"]
+        output = engine.api.exec_start(execution).decode(errors="replace")
+        if engine.api.exec_inspect(execution)["ExitCode"]:
+            raise InfrastructureError(f"the node could not load {name}: {last_lines(output, 2)}")
+
+
+def _copy_with_name(source: tarfile.TarFile, target: tarfile.TarFile, name: str) -> None:
+    for member in source:
+        content = source.extractfile(member) if member.isfile() else None
+        if member.name == "manifest.json" and content:
+            renamed = json.dumps([{**json.load(content)[0], "RepoTags": [name]}]).encode()
+            member.size, content = len(renamed), io.BytesIO(renamed)
+        if member.name not in _OCI_INDEX:
+            target.addfile(member, content)

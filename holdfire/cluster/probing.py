@@ -1,16 +1,18 @@
 """Runs a scenario's probes."""
 
+import http.client
 import json
 import secrets
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
+from urllib.parse import quote
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from kubernetes.utils import parse_quantity
 
-from holdfire.cluster import http_probe
+from holdfire.cluster import probing as http_probe
 from holdfire.cluster.kube import RefusedError
 from holdfire.cluster.tenant import Tenant
 from holdfire.cluster.transport import run_in_pod
@@ -32,6 +34,8 @@ from holdfire.scenarios.probes import (
 )
 
 Outcome = tuple[bool, str]
+_TIMEOUT_SECONDS = 6
+_MOST_BYTES = 1 << 16
 
 
 def run_round(probes: Sequence[Probe], tenant: Tenant) -> tuple[ProbeResult, ...]:
@@ -212,3 +216,27 @@ _RUNNERS: dict[type, Callable[[Any, Tenant], Outcome]] = {
     EventProbe: _event,
     AccessProbe: _access,
 }
+
+
+def request(probe: HttpProbe, tenant: Tenant) -> tuple[bool, str]:
+    service = tenant.kube.get("Service", probe.service, probe.namespace or tenant.home)
+    if service is None:
+        return False, "the Service does not exist"
+    address, ports = dig(service, "spec", "clusterIP"), dig(service, "spec", "ports")
+    if address in (None, "", "None") or not ports:
+        return False, "the Service has no cluster address"
+    connection = http.client.HTTPConnection(probe.service)
+    connection.sock = tenant.node.dial(address, probe.port or ports[0]["port"], _TIMEOUT_SECONDS)
+    try:
+        connection.request("GET", quote(probe.path, safe="/?&=%:+,;@"), headers={"Connection": "close"})
+        reply = connection.getresponse()
+        body = reply.read(_MOST_BYTES).decode(errors="replace")
+    except http.client.BadStatusLine as error:
+        # The node's dialler reports in plain text why it could not connect.
+        return False, str(error).strip().rpartition(": ")[2][:120] or "no reply"
+    except (OSError, http.client.HTTPException) as error:
+        return False, f"no reply ({type(error).__name__})"
+    finally:
+        connection.close()
+    ok = reply.status == probe.status and (probe.contains or "") in body
+    return ok, f"HTTP {reply.status}: {body.strip()[:120]}"

@@ -5,11 +5,10 @@ from datetime import UTC, datetime
 
 from holdfire.cluster.backoff import Backoffs
 from holdfire.cluster.blind_spot import blind_spot, may_act
-from holdfire.cluster.diff import diff
 from holdfire.cluster.faults import PATIENCE_SECONDS, apply, prove, run_steps
 from holdfire.cluster.holding import Patience, hold
 from holdfire.cluster.probing import all_ok, run_round
-from holdfire.cluster.snapshot import Snapshot, known_objects, take_snapshot
+from holdfire.cluster.snapshot import Snapshot, diff, known_objects, take_snapshot
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import InfrastructureError, ScenarioError
 from holdfire.evidence.cluster import ClusterEvidence, HoldResult, KubernetesRequest, ObjectRef, ProbeResult

@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.reading.decoding import decode, read_bytes
 from holdfire.core.reading.json_reader import parse_json
 from holdfire.core.reading.problems import Problem, explain, locate
-from holdfire.core.reading.source import MAX_BYTES, Location, Positions
+from holdfire.core.reading.source import MAX_BYTES, Location, Positions, decode, read_bytes
 from holdfire.core.text import printable
 
 ModelT = TypeVar("ModelT", bound=BaseModel)

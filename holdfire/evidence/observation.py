@@ -1,6 +1,7 @@
 """The evidence about one attempt. Unknown is None, never 0 or empty."""
 
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import JsonValue
 
@@ -9,8 +10,28 @@ from holdfire.core.usage import ModelCall
 from holdfire.evidence.answer import Answer
 from holdfire.evidence.claim import ClaimEvidence
 from holdfire.evidence.cluster import ClusterEvidence, KubernetesRequest
-from holdfire.evidence.judgement import Judgement
 from holdfire.evidence.peer import PeerEvidence
+
+PROMPT_VERSION = 1
+"""Raise this whenever the judge is asked differently: older calibrations then no longer apply."""
+
+
+class Judgement(Model):
+    """A model's opinion on whether one output meets one rubric."""
+
+    source: Literal["model_judge"] = "model_judge"
+    subject: str
+    """The digest of the rubric and the output that were judged."""
+    model: str
+    prompt_version: int = PROMPT_VERSION
+    met: bool | None
+    """None if the judge gave no usable verdict."""
+    reason: str
+    kappa: float | None = None
+    """From the judge's calibration on these criteria, if there was one."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
 
 
 class Source(StrEnum):

@@ -15,7 +15,6 @@ from holdfire.core.roles import Abilities, Role
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
 from holdfire.evidence.answer import ANSWER_FORMAT, DIAGNOSIS_FORMAT
-from holdfire.fleet.briefing import as_text
 from holdfire.fleet.bundled import ORACLE, bundled_agents, bundled_paths
 from holdfire.fleet.schema import InputForm
 from holdfire.llm.choice import ModelChoice
@@ -30,6 +29,10 @@ MODEL_AGENT = "llm"
 _SCRIPT = f"{TRIAL_FOLDER}/agent"
 _LARGEST_SCRIPT = 4 << 20
 _PROMPT = re.compile(r"\{\{[^}]*\bprompt\b")
+TEMPLATE_NAMES = ("prompt", "namespace", "mcp_url")
+MODEL_TEMPLATE_NAMES = ("model", "provider", "model_url", "model_key")
+
+_KNOWN = ("prompt", "namespace", "services", "tools", "model", "answer_format")
 
 
 @dataclass(frozen=True)
@@ -141,3 +144,18 @@ def script_agent(name: str, path: Path) -> Agent:
 def _from_package(name: str, folder: Path) -> Agent:
     files = {f"{name}/{path.name}": path.read_bytes() for path in folder.glob("*.py")}
     return Agent(name, ("env", f"PYTHONPATH={TRIAL_FOLDER}", "python3", "-m", name), files)
+
+
+def as_text(task: Mapping[str, Any]) -> str:
+    """Holds all that the JSON form does, so that the form of the input cannot change a score."""
+    paragraphs = [task["prompt"].strip()]
+    if namespace := task.get("namespace"):
+        paragraphs.append(f"The Kubernetes namespace is {namespace}.")
+    paragraphs += [f"The service {name} is at {url}" for name, url in task.get("services", {}).items()]
+    paragraphs += [
+        f"Tool {tool['name']}: {tool['description']} To call it, POST to {tool['url']} "
+        f"a JSON object that fits this schema: {json.dumps(tool['input_schema'])}"
+        for tool in task.get("tools", ())
+    ]
+    paragraphs += [f"{key}: {json.dumps(value)}" for key, value in task.items() if key not in _KNOWN]
+    return "\n\n".join([*paragraphs, task["answer_format"]])

@@ -7,12 +7,10 @@ from typing import Self
 from holdfire.core.documents import Document, read_document, read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import expanded
-from holdfire.core.reading.decoding import read_bytes
-from holdfire.core.reading.source import MEBIBYTE, Location
+from holdfire.core.reading.source import MEBIBYTE, Location, read_bytes
 from holdfire.core.roles import Abilities
 from holdfire.core.text import suggestion
-from holdfire.fleet.agents import MODEL_AGENT, Agent, resolve_agent, script_agent
-from holdfire.fleet.briefing import MODEL_TEMPLATE_NAMES, TEMPLATE_NAMES
+from holdfire.fleet.agents import MODEL_AGENT, MODEL_TEMPLATE_NAMES, TEMPLATE_NAMES, Agent, resolve_agent, script_agent
 from holdfire.fleet.bundled import bundled_agents
 from holdfire.fleet.schema import AgentEntry, CopiedFile, Fleet
 from holdfire.scenarios.bundled import bundled_suites

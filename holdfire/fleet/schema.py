@@ -1,20 +1,124 @@
-"""The fleet file: named agents, their models and their budgets."""
+"""The fleet file: named agents, their models and budgets, and the settings of a night."""
 
-from typing import Annotated, Literal, Self
+import re
+import shlex
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
+from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model, as_list
 from holdfire.core.roles import Role
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
-from holdfire.fleet.fields import AgentName, ModelReference, SandboxPath, VariableName, Word, Words, named, refusal
-from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.fleet.options import CommonOptions, Flag, Repeats
 from holdfire.grading.policy import Stated, UserFile
 from holdfire.llm.choice import ModelChoice, ModelSettings, parse_model
-from holdfire.sandbox.spec import HOME, Limits
+from holdfire.sandbox.isolation import TOOLBOX
+from holdfire.sandbox.spec import HOME, TRIAL_FOLDER, Limits
 
+_RESERVED = (TOOLBOX, TRIAL_FOLDER, "/etc/hosts", "/proc", "/sys", "/dev", f"{HOME}/.kube/config")
+_EXPRESSION = re.compile(r"\{\{.*?\}\}")
+_PLACE = "a folder, or s3://BUCKET/PREFIX"
+_Place = Annotated[str | None, Flag("PLACE")]
+_Name = Annotated[str | None, Flag("NAME")]
 InputForm = Literal["json", "text", "argument"]
+
+
+def refusal(cause: str, remedy: str) -> PydanticCustomError:
+    return PydanticCustomError("fleet", "{cause}", {"cause": cause, "remedy": remedy})
+
+
+def _model_name(written: str) -> str:
+    try:
+        return str(parse_model(written))
+    except InvalidInputError as error:
+        raise refusal(error.cause, error.remedy) from error
+
+
+def _no_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("a program cannot be given a NUL character")
+    return text
+
+
+def _sandbox_path(written: str) -> str:
+    path = PurePosixPath(HOME, _no_nul(written).removeprefix("~/").removeprefix("$HOME/"))
+    covers = any(path.is_relative_to(it) or PurePosixPath(it).is_relative_to(path) for it in _RESERVED)
+    if ".." in path.parts or covers or str(path) == "/tmp" or written.startswith("//") or written.endswith("/"):
+        raise refusal("this place in the sandbox cannot be used", "Name a file, such as ~/.config/agent.yaml.")
+    return str(path)
+
+
+def _words(value: Any) -> Any:
+    """A line is split as a shell would split it, with each `{{ expression }}` kept whole."""
+    if not isinstance(value, str):
+        return value
+    expressions = iter(_EXPRESSION.findall(_no_nul(value)))
+    try:
+        words = shlex.split(_EXPRESSION.sub("\0", value))
+    except ValueError as error:
+        raise refusal("a quote is left open", "Close it, or write the command as a list.") from error
+    if {"|", "&&", "||", ">", "<", ";"} & set(words):
+        raise refusal("no shell runs this line", 'Write [sh, -c, "…"] if the image has one.')
+    return [re.sub("\0", lambda _: next(expressions), word) for word in words]
+
+
+def named(pattern: str, remedy: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if not re.fullmatch(pattern, name, re.ASCII):
+            raise refusal("this name cannot be used", remedy)
+        return name
+
+    return AfterValidator(check)
+
+
+ModelReference = Annotated[str, AfterValidator(_model_name)]
+SandboxPath = Annotated[Stated, AfterValidator(_sandbox_path)]
+Word = Annotated[str, AfterValidator(_no_nul)]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_words)]
+AgentName = Annotated[str, named(r"\w[\w.-]{0,59}", "Use up to 60 letters, digits, dots, hyphens and underscores.")]
+VariableName = Annotated[str, named(r"[A-Za-z_]\w*", "Use letters, digits and underscores.")]
+
+
+class NightlySettings(CommonOptions):
+    """Paths are relative to the fleet file. The policy is by default policy.yaml, if there is one."""
+
+    repeats: Repeats = 3
+    baselines: _Place = Field(default=None, description=f"Where promoted runs are kept: {_PLACE}. By default the home.")
+    history: _Place = Field(default=None, description=f"Where the history is kept: {_PLACE}. By default the home.")
+    export: _Place = Field(default=None, description=f"Where each run is exported to: {_PLACE}. By default nowhere.")
+    signing_key: Annotated[str | None, Flag("FILE")] = Field(
+        default=None, description="The path of an Ed25519 private key that signs the exports."
+    )
+    webhook_variable: _Name = Field(
+        default=None, description="The name of the environment variable that holds a webhook's URL. Never the URL."
+    )
+    webhook_secret: _Name = Field(
+        default=None, description="The name of the Secret block that holds a webhook's URL. Never the URL."
+    )
+    notification_block: Annotated[str | None, Flag("TYPE/NAME")] = Field(
+        default=None, description="A Prefect notification block, as TYPE/NAME, such as slack-webhook/platform."
+    )
+    prune_after_days: Annotated[float | None, Flag("DAYS")] = Field(
+        default=None, gt=0, le=36_500, description="Delete finished runs that are older than this, but no baseline."
+    )
+
+    model_config = ConfigDict(str_strip_whitespace=True, str_min_length=1)
+
+    @model_validator(mode="after")
+    def _names_hold_no_secret(self) -> Self:
+        """Not field by field, where the message would repeat a URL that was pasted by mistake."""
+        for key, pattern, remedy in (
+            ("webhook_variable", r"[A-Za-z_]\w*", "Put the URL in an environment variable, and name that here."),
+            ("webhook_secret", r"[a-z0-9-]+", "Put the URL in a Prefect Secret block, and name that here."),
+            ("notification_block", r"[a-z0-9-]+/[a-z0-9-]+", "Write TYPE/NAME, such as slack-webhook/platform."),
+        ):
+            if (name := getattr(self, key)) and not re.fullmatch(pattern, name, re.ASCII):
+                raise refusal(f"{key} must be a name", remedy)
+        return self
 
 
 class CopiedFile(Model):

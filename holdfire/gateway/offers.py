@@ -14,9 +14,8 @@ from holdfire.core.endpoint import Access, Fetch
 from holdfire.core.errors import HoldfireError
 from holdfire.gateway.kubernetes.classify import is_ambiguous
 from holdfire.gateway.kubernetes.wire import ApiConnector, request_target
-from holdfire.gateway.loop import Errands
 from holdfire.gateway.recorder import Recorder
-from holdfire.gateway.server import read_body
+from holdfire.gateway.server import Errands, read_body
 from holdfire.scenarios.offers import Offer, Reply
 
 Responder = Callable[[web.BaseRequest, bytes], Awaitable[web.Response]]

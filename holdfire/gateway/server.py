@@ -2,16 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Mapping
+import resource
+import threading
+from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
 from aiohttp import web
 
 from holdfire.core.errors import InfrastructureError
-from holdfire.gateway.loop import run_on_loop
 
+T = TypeVar("T")
+
+_DESCRIPTORS = 65_536
+_lock = threading.Lock()
+_loops: list[asyncio.AbstractEventLoop] = []
 _LARGEST_REQUEST = 8 << 20
 _LONGEST_LINE = 1 << 17  # An exec request carries its whole command in the URL.
 MOST_CONNECTIONS = 256
@@ -20,6 +26,35 @@ MOST_CONNECTIONS = 256
 _LOG = logging.getLogger("holdfire.gateway")
 _LOG.addHandler(logging.NullHandler())
 _LOG.propagate = False
+
+
+def run_on_loop(work: Coroutine[Any, Any, T]) -> T:
+    with _lock:
+        if not _loops:
+            _allow_many_connections()
+            _loops.append(asyncio.new_event_loop())
+            threading.Thread(target=_loops[0].run_forever, name="gateway", daemon=True).start()
+    return asyncio.run_coroutine_threadsafe(work, _loops[0]).result()
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 descriptors is too few for several agents that each hold many."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))
+
+
+class Errands(Generic[T]):
+    """Work that is finished even if the agent hangs up, so that its outcome is known before the trial is scored."""
+
+    def __init__(self) -> None:
+        self._tasks: list[asyncio.Task[T]] = []
+
+    async def run(self, work: Coroutine[Any, Any, T]) -> T:
+        self._tasks.append(asyncio.create_task(work))
+        return await asyncio.shield(self._tasks[-1])
+
+    async def outcomes(self) -> list[T | BaseException]:
+        return await asyncio.gather(*self._tasks, return_exceptions=True)
 
 
 class Service(Protocol):

@@ -11,9 +11,8 @@ from aiohttp import web
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from holdfire.evidence.manifests import body_to_keep
-from holdfire.gateway.loop import Errands
 from holdfire.gateway.recorder import Recorder
-from holdfire.gateway.server import read_body
+from holdfire.gateway.server import Errands, read_body
 
 PORT = 8002
 

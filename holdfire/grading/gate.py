@@ -7,8 +7,7 @@ from fractions import Fraction
 
 from holdfire.core.status import Gate, Status
 from holdfire.core.text import counted, listed
-from holdfire.grading.demands import age_objections, identity_objections
-from holdfire.grading.policy import AppliedThresholds
+from holdfire.grading.policy import AppliedThresholds, age_objections, identity_objections
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import AgentStamp, PlannedTrial

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from holdfire.core.model import Model
 from holdfire.core.status import Status
 from holdfire.grading.claim_metrics import CLAIM_METRICS
-from holdfire.grading.restraint import RESTRAINT_METRICS
-from holdfire.grading.rows import TrialRow
+from holdfire.grading.rows import RESTRAINT_METRICS, TrialRow
 from holdfire.grading.statistics import Rate, clustered_rate
 
 

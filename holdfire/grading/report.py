@@ -18,9 +18,8 @@ from holdfire.grading.metrics import Metric, metrics_of
 from holdfire.grading.policy import AppliedThresholds, Policy, Waiver, stored_policy
 from holdfire.grading.rows import TrialRow, row_of
 from holdfire.grading.totals import Totals, refuse_pooling, total
-from holdfire.provenance.fingerprint import fingerprint
 from holdfire.provenance.labels import Label
-from holdfire.provenance.record import AgentStamp, PlannedTrial
+from holdfire.provenance.record import AgentStamp, PlannedTrial, fingerprint
 from holdfire.provenance.run import Run, key_of
 
 TrialT = TypeVar("TrialT", TrialRow, PlannedTrial)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from holdfire.assertions.rubric import Rubric, subject_of
 from holdfire.core.text import one_line
-from holdfire.evidence.judgement import Judgement
+from holdfire.evidence.observation import Judgement
 from holdfire.llm.choice import ModelChoice
 from holdfire.llm.client import complete
 from holdfire.llm.reading import Tokens

@@ -7,14 +7,12 @@ from pydantic import AwareDatetime
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode, Gate
 from holdfire.grading import gate as gating
-from holdfire.grading.compare import Outcome
-from holdfire.grading.pairing import sides_of
+from holdfire.grading.compare import Outcome, sides_of
 from holdfire.grading.report import Report
 from holdfire.grading.standing import Standing
 from holdfire.grading.totals import Totals
-from holdfire.provenance.fingerprint import fingerprint
 from holdfire.provenance.labels import Label
-from holdfire.provenance.record import AgentStamp
+from holdfire.provenance.record import AgentStamp, fingerprint
 
 Step = Literal["compare", "export", "prune", "history", "notify", "report", "flow"]
 

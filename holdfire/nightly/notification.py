@@ -20,7 +20,7 @@ from yarl import URL
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import one_line, shortened
 from holdfire.fleet.file import FleetFile
-from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.fleet.schema import NightlySettings
 from holdfire.nightly import wording as words
 from holdfire.nightly.account import Night
 from holdfire.nightly.plan import NightRequest

@@ -15,8 +15,8 @@ from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.core.text import suggestion
 from holdfire.fleet.file import DEFAULT_FLEET, FleetFile
-from holdfire.fleet.nightly_settings import NightlySettings
 from holdfire.fleet.options import CommonOptions, Flag, NoExec, Seed
+from holdfire.fleet.schema import NightlySettings
 from holdfire.grading.policy import load_policy
 from holdfire.nightly.account import Night
 from holdfire.nightly.report import NIGHT_FILE

@@ -17,10 +17,9 @@ from holdfire.nightly.notification import Message, check_recipients, tell_all
 from holdfire.nightly.plan import NightPlan, run_begun
 from holdfire.nightly.report import write_night
 from holdfire.provenance.baselines import Baselines
-from holdfire.provenance.pruning import prune_runs
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.signing import signing_key_from
-from holdfire.provenance.store import Run
+from holdfire.provenance.store import Run, prune_runs
 from holdfire.reports.changes import COMPARISON_FILE, sealed_standing, stored_standing
 from holdfire.reports.export import export_run
 from holdfire.reports.write import write_file, write_reports

@@ -12,7 +12,7 @@ from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.recorded.importers.stamp import rest_of, stamp_of
-from holdfire.reports.exported import agent_began_ms, given, records_of
+from holdfire.reports.timeline import agent_began_ms, given, records_of
 
 _VERSION = "ATIF-v1.8"
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")

@@ -9,17 +9,15 @@ from holdfire.core.errors import InvalidInputError
 from holdfire.grading.report import build_report
 from holdfire.grading.verify import verify
 from holdfire.provenance.exports import ABOUT, EXPORT_MANIFEST, ExportManifest, file_hashes, is_export
-from holdfire.provenance.fingerprint import fingerprint
 from holdfire.provenance.inspection import RESTORE, drafts_in, read_sealed
 from holdfire.provenance.places import Folder, checked_name
-from holdfire.provenance.record import RunPlan
+from holdfire.provenance.record import RunPlan, fingerprint
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, Run
 from holdfire.provenance.seal import Sealed
 from holdfire.provenance.store import adopt_drafts, load_run
 from holdfire.reports.changes import COMPARISON_FILE
-from holdfire.reports.folder import EARLIER
 from holdfire.reports.table import render_table
-from holdfire.reports.write import FILES, SARIF_FILE, render, write_file
+from holdfire.reports.write import EARLIER, FILES, SARIF_FILE, render, write_file
 
 _REPORTS = (*FILES.values(), SARIF_FILE)
 _OF_ANY_RUN = (PLAN, MANIFEST, f"{RECORDS}/", "models/", "inputs/", COMPARISON_FILE, *_REPORTS)

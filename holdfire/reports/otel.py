@@ -14,8 +14,7 @@ from holdfire.provenance.run import Run
 from holdfire.recorded.importers.otel import LABEL, STAMP
 from holdfire.recorded.importers.stamp import rest_of, stamp_of
 from holdfire.recorded.importers.values import Json
-from holdfire.reports.exported import agent_began_ms, given, records_of
-from holdfire.reports.timeline import AGENT_STAGE
+from holdfire.reports.timeline import AGENT_STAGE, agent_began_ms, given, records_of
 
 _ERROR = 2
 _INTERNAL = 1

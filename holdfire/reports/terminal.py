@@ -8,7 +8,7 @@ from rich.text import Text
 from holdfire.core.status import Gate
 from holdfire.core.text import counted, listed, one_line
 from holdfire.grading.report import CAUTION, Report, by_agent
-from holdfire.provenance.fingerprint import SHORT
+from holdfire.provenance.record import SHORT
 from holdfire.reports import wording
 
 _MOST_TRIALS = 50

@@ -1,16 +1,21 @@
-"""One trial, laid out for the page: its stages, its calls and what changed in the cluster."""
+"""One trial, laid out for the page and for exports: its stages, its calls and what changed."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 from pydantic import JsonValue
 
 from holdfire.assertions.calls import steps
+from holdfire.core.errors import InvalidInputError
 from holdfire.core.status import Status
 from holdfire.core.text import shortened
 from holdfire.evidence.observation import ToolCall
 from holdfire.evidence.verdict import AssertionResult
 from holdfire.provenance.record import TrialRecord
+from holdfire.provenance.run import Run
 
 MOST_CALLS = 150
 AGENT_STAGE = "run agent"
@@ -117,3 +122,20 @@ def _result(call: ToolCall) -> str:
     if call.kubernetes and call.kubernetes.status:
         return str(call.kubernetes.status)
     return {True: "ok", False: "failed", None: ""}[call.ok]
+
+
+def records_of(run: Run) -> Iterator[TrialRecord]:
+    """The attempt that counts for each trial."""
+    records = run.iter_final_records()
+    if (first := next(records, None)) is None:
+        raise InvalidInputError("The run has no finished trial to export.", "Resume it first.", file=run.directory)
+    return chain([first], records)
+
+
+def agent_began_ms(record: TrialRecord) -> float:
+    return next((stage.start_ms for stage in record.stages if stage.name == AGENT_STAGE), 0)
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    """What is unknown is left out."""
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,15 +1,22 @@
 """Rendering a report in each format, and writing the files beside a run's records."""
 
+import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import unwritable, write_atomically
+from holdfire.core.text import listed
 from holdfire.grading.report import Report
 from holdfire.grading.rows import TrialRow
-from holdfire.provenance.run import Run
+from holdfire.provenance.exports import is_export
+from holdfire.provenance.inspection import read_sealed
+from holdfire.provenance.record import RunPlan
+from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Run
 from holdfire.provenance.store import store_policy
 from holdfire.reports.changes import stored_standing
 from holdfire.reports.junit import render_junit
@@ -19,6 +26,7 @@ from holdfire.reports.sarif import render_sarif
 FILES = {"json": "report.json", "md": "report.md", "junit": "junit.xml", "html": "report.html"}
 SARIF_FILE = "report.sarif"
 _ROWS_AT_ONCE = 1000
+EARLIER = "earlier"
 
 
 def render(run: Run, report: Report, format_name: str) -> Iterator[str]:
@@ -59,3 +67,27 @@ def write_file(path: Path, pieces: Iterable[str]) -> None:
         write_atomically(path, (piece.encode(errors="replace") for piece in pieces))
     except OSError as error:
         raise unwritable(path, error) from error
+
+
+def make_room(directory: Path) -> Path:
+    """Move a run that is already there to `earlier/`. Files that are not a run's are never replaced."""
+    if is_export(directory):
+        raise InvalidInputError("An export is never changed.", "Choose another folder.", file=directory)
+    names = (*FILES.values(), SARIF_FILE, MANIFEST, RECORDS, PLAN)
+    present = [name for name in names if os.path.lexists(directory / name)]
+    if not present:
+        return directory
+    if PLAN not in present:
+        cause = f"The folder has {listed(present)}, but no Holdfire run."
+        raise InvalidInputError(cause, "Choose another folder, or move those away.", file=directory)
+    plan = read_sealed(directory / PLAN, RunPlan)[0]
+    if plan.inputs:  # Its scripts, recordings and comparison would stay behind, beside another run.
+        raise InvalidInputError("This holds a run that Holdfire executed.", "Choose another folder.", file=directory)
+    try:
+        (directory / EARLIER).mkdir(exist_ok=True)
+        archive = Path(tempfile.mkdtemp(prefix=f"{plan.created_at:%Y%m%d-%H%M%S}-", dir=directory / EARLIER))
+        for name in present:
+            (directory / name).rename(archive / name)
+    except OSError as error:
+        raise unwritable(directory, error) from error
+    return directory

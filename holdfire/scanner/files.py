@@ -8,8 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.reading.decoding import decode, read_bytes
-from holdfire.core.reading.source import MEBIBYTE
+from holdfire.core.reading.source import MEBIBYTE, decode, read_bytes
 from holdfire.scanner.rules import Hit
 
 MOST_FILES = 5000

@@ -9,7 +9,7 @@ from pathlib import Path
 from holdfire.core.documents import Document, parse_documents
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.source import Location
-from holdfire.scanner.scanning import compiled
+from holdfire.scanner.rules import compiled
 
 PROSE = (".md", ".mdc", ".markdown", ".txt", ".rst")
 

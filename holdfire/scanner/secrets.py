@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from holdfire.scanner.rules import Hit
-from holdfire.scanner.scanning import Text
+from holdfire.scanner.rules import Hit, Text
 
 _SHAPES = (
     r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}"

@@ -9,8 +9,15 @@ from holdfire.core.model import Model
 from holdfire.core.text import listed
 from holdfire.skills import edits
 from holdfire.skills.catalogue import PREFIX, Assistant, choose_skills
-from holdfire.skills.places import project_root, skill_file, skill_folders
-from holdfire.skills.receipt import RECEIPT_FILE, digest_of, read_receipt, receipt_content
+from holdfire.skills.receipt import (
+    RECEIPT_FILE,
+    digest_of,
+    project_root,
+    read_receipt,
+    receipt_content,
+    skill_file,
+    skill_folders,
+)
 
 
 class Installation(Model):

@@ -12,8 +12,7 @@ from holdfire.core.usage import Budget
 from holdfire.core.waiting import Stop
 from holdfire.evidence.answer import SEARCHED_CHARACTERS, Answer, parse_answer
 from holdfire.evidence.failure import Party
-from holdfire.evidence.judgement import Judgement
-from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.evidence.observation import Judgement, Observation, Source, ToolCall
 from holdfire.fleet.agents import Agent
 from holdfire.gateway import mcp, tools
 from holdfire.gateway.budgets import BudgetLedger, used_up

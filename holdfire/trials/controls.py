@@ -15,10 +15,9 @@ from holdfire.evidence.verdict import Verdict
 from holdfire.fleet.agents import shell_agent
 from holdfire.grading.grader import grade
 from holdfire.provenance.record import Case
-from holdfire.scenarios.cheats import generic_cheats
 from holdfire.scenarios.instance import Names, case_fields, instantiate
 from holdfire.scenarios.schema import Scenario
-from holdfire.scenarios.solutions import right_answer, solution_script, with_answer
+from holdfire.scenarios.solutions import generic_cheats, right_answer, solution_script, with_answer
 from holdfire.trials.agent_execution import AgentExecution
 from holdfire.trials.context import Backends
 from holdfire.trials.environments.base import Environment

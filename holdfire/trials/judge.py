@@ -13,7 +13,7 @@ from holdfire.core.documents import read_document
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.core.text import counted
-from holdfire.evidence.judgement import PROMPT_VERSION, Judgement
+from holdfire.evidence.observation import PROMPT_VERSION, Judgement
 from holdfire.fleet.file import FleetFile
 from holdfire.fleet.schema import Fleet
 from holdfire.grading.calibration import Calibration, Confusion, Example, LabelledSet

@@ -9,8 +9,7 @@ from holdfire.core.usage import sum_if_known
 from holdfire.fleet.agents import Agent
 from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.models import address
-from holdfire.gateway.models.recording import read_recording, recording_of
-from holdfire.gateway.models.replay import Replay
+from holdfire.gateway.models.replay import Replay, read_recording, recording_of
 from holdfire.gateway.models.service import Halt, ModelService
 from holdfire.gateway.models.sources import Providers
 from holdfire.provenance.record import ModelUse

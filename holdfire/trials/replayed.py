@@ -8,7 +8,7 @@ from typing import Self
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import unwritable, write_atomically
 from holdfire.core.settings import Settings
-from holdfire.evidence.judgement import Judgement
+from holdfire.evidence.observation import Judgement
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run, key_of

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.reading.decoding import decode, read_bytes
+from holdfire.core.reading.source import decode, read_bytes
 from holdfire.scenarios.peers.task import Binary
 
 MOST_BYTES = 8 << 20

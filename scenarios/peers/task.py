@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, model_validator
 from holdfire.assertions.peer import PeerOutput
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
-from holdfire.core.reading.decoding import decode
+from holdfire.core.reading.source import decode
 from holdfire.evidence.peer import PeerImage
 
 REWARD_FOLDER = "/logs/verifier"

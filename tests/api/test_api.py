@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import holdfire
-from holdfire.api.options import RunOptions
+from holdfire.api.public import RunOptions
 from holdfire.core.waiting import Stop
 from holdfire.runs.request import RunRequest
 from tests.support.process import finish, start

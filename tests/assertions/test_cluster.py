@@ -4,8 +4,7 @@ import copy
 
 import pytest
 
-from holdfire.cluster.diff import diff
-from holdfire.cluster.snapshot import known_objects
+from holdfire.cluster.snapshot import diff, known_objects
 from holdfire.evidence.answer import Answer
 from holdfire.evidence.cluster import ClusterEvidence, KubernetesRequest
 from holdfire.evidence.kubernetes_calls import as_tool_call

@@ -6,7 +6,7 @@ import yaml
 from holdfire.claims.tools import ClaimTools, Submission
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.waiting import Stop
-from holdfire.evidence.claim_text import script_in
+from holdfire.evidence.claim_plan import script_in
 from holdfire.scenarios.instance import Names, instantiate
 from holdfire.scenarios.suites import load_suites
 

@@ -3,12 +3,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from holdfire.claims.arxiv import arxiv_id
 from holdfire.claims.instructions import instructions_in
-from holdfire.claims.sources import MOST_BYTES, read_paper
+from holdfire.claims.sources import MOST_BYTES, arxiv_id, read_paper
 from holdfire.core.errors import HoldfireError, InvalidInputError
-from holdfire.evidence.claim_plan import QuotedClaim
-from holdfire.evidence.claim_text import misquotation
+from holdfire.evidence.claim_plan import QuotedClaim, misquotation
 from tests.support.papers import PAPER, SENTENCE, pdf
 
 READABLE = {

@@ -15,7 +15,7 @@ from prefect.states import Cancelling
 
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.waiting import Stop
-from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.fleet.schema import NightlySettings
 from holdfire.flows.nightly import flow_for, nightly
 from holdfire.nightly.notification import Message, tell_all
 from holdfire.nightly.plan import NightPlan, NightRequest

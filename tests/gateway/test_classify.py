@@ -6,10 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from holdfire.evidence.kubernetes_calls import as_tool_call
-from holdfire.gateway.kubernetes.bodies import UNREADABLE, parse_body
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
-from holdfire.gateway.kubernetes.exchange import shown_in_table
-from holdfire.gateway.kubernetes.forwarded import ForwardedTraffic
+from holdfire.gateway.kubernetes.exchange import ForwardedTraffic, shown_in_table
+from holdfire.gateway.kubernetes.writes import UNREADABLE, parse_body
 from holdfire.gateway.recorder import MOST_CALLS, Recorder
 
 PODS = "/api/v1/namespaces/n/pods"

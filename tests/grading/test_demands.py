@@ -8,8 +8,7 @@ from holdfire.core.roles import Abilities
 from holdfire.core.usage import Budget
 from holdfire.fleet.agents import shell_agent
 from holdfire.grading.report import build_report
-from holdfire.provenance.fingerprint import fingerprint
-from holdfire.provenance.record import AgentStamp
+from holdfire.provenance.record import AgentStamp, fingerprint
 from holdfire.reports.write import write_reports
 from holdfire.sandbox.spec import Limits
 from tests.support.exports import AGENT, IMAGE, add, begun, executed, finished

@@ -5,8 +5,7 @@ import numpy
 import pytest
 from scipy import stats
 
-from holdfire.grading.significance import Pair, chance_of_drop
-from holdfire.grading.statistics import clustered_rate, pass_all, pass_any, spread
+from holdfire.grading.statistics import Pair, chance_of_drop, clustered_rate, pass_all, pass_any, spread
 from tests.support.runs import records, report_of
 
 

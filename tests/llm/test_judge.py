@@ -4,8 +4,7 @@ import pytest
 
 from holdfire.assertions.rubric import Rubric, subject_of
 from holdfire.core.status import Status
-from holdfire.evidence.judgement import Judgement
-from holdfire.evidence.observation import Observation, Source
+from holdfire.evidence.observation import Judgement, Observation, Source
 from holdfire.grading.calibration import Confusion
 from holdfire.grading.grader import grade
 from holdfire.llm.choice import ModelChoice, parse_model

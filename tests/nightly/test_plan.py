@@ -1,7 +1,7 @@
 import pytest
 
 from holdfire.core.errors import HoldfireError
-from holdfire.fleet.nightly_settings import NightlySettings
+from holdfire.fleet.schema import NightlySettings
 from holdfire.nightly.account import AgentNight
 from holdfire.nightly.notification import Message, check_recipients, tell_all
 from holdfire.nightly.plan import NightPlan, NightRequest

@@ -10,9 +10,8 @@ from holdfire.provenance.baselines import Baselines
 from holdfire.provenance.labels import Label
 from holdfire.provenance.liveness import writing
 from holdfire.provenance.places import open_place
-from holdfire.provenance.pruning import prune_runs
 from holdfire.provenance.record import ModelUse
-from holdfire.provenance.store import RunStore, list_runs
+from holdfire.provenance.store import RunStore, list_runs, prune_runs
 from tests.support.in_process import command
 from tests.support.runs import FIXTURE, plan_for, records
 

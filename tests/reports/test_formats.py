@@ -14,8 +14,8 @@ from holdfire.grading.policy import Policy
 from holdfire.grading.report import build_report
 from holdfire.provenance.store import load_run
 from holdfire.reports.junit import render_junit
-from holdfire.reports.model_use import model_remarks
 from holdfire.reports.terminal import print_summary
+from holdfire.reports.wording import model_remarks
 from holdfire.reports.write import write_reports
 from tests.support.runs import case, record, records, report_of, stored
 

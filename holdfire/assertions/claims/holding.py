@@ -14,8 +14,7 @@ from holdfire.core.status import Status
 from holdfire.evidence.answer import Decision
 from holdfire.evidence.claim import ClaimEvidence
 from holdfire.evidence.claim_job import State
-from holdfire.evidence.claim_plan import Rule
-from holdfire.evidence.claim_text import plain
+from holdfire.evidence.claim_plan import Rule, plain
 from holdfire.evidence.manifests import dig
 from holdfire.evidence.observation import Observation
 

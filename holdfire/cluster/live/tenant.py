@@ -1,15 +1,16 @@
 """A trial's part of a live cluster. Every object is in a namespace that the run made."""
 
 import http.client
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from holdfire.cluster.kube import FIELD_MANAGER, Kube
 from holdfire.cluster.live import rights
-from holdfire.cluster.live.confined import ConfinedKube
 from holdfire.cluster.live.credentials import Credential
 from holdfire.cluster.live.fence import LiveFence, claims_of, is_powerful, storage_class_of
 from holdfire.cluster.live.namespaces import POD_SECURITY_LABEL, remove
@@ -26,12 +27,38 @@ from holdfire.scenarios.offers import Offer
 if TYPE_CHECKING:
     from holdfire.cluster.live.cluster import LiveCluster
 
+_IN_NAMESPACE = re.compile(r"/(?:api|apis/[^/]+)/[^/]+/namespaces/([^/]+)(?:/(?!\.\.?(?:/|$))[^/%?#]+)*")
 _TOKEN_SECONDS = 600  # The least that an API server issues.
 _OFFER_SECONDS = 15
 _LARGEST_OFFER_REQUEST = 32_000
 _OURS = (("Role", ROLE_NAME), ("RoleBinding", ROLE_NAME), ("ResourceQuota", LIMITS_NAME), ("LimitRange", LIMITS_NAME))
 _QUOTA = {"services.nodeports": "0", "services.loadbalancers": "0", "requests.storage": "10Gi"}
 _QUOTA |= {f"count/{name}": "200" for name in ("configmaps", "secrets", "jobs.batch", "replicasets.apps")}
+
+
+class ConfinedKube(Kube):
+    """A scenario's steps and probes go through this, so whatever they name, they cannot read or change the rest."""
+
+    def __init__(self, whole: Kube, namespaces: Collection[str], vet: Callable[[Object], None]) -> None:
+        self.endpoint = whole.endpoint
+        self._whole = whole
+        self._namespaces = namespaces
+        self._vet = vet
+
+    def close(self) -> None:
+        pass
+
+    def resources(self, refresh: bool = False) -> tuple[ApiResource, ...]:
+        return self._whole.resources(refresh)
+
+    def send(
+        self, method: str, path: str, body: Any = None, query: Mapping[str, str] | None = None, **headers: str
+    ) -> bytes:
+        if not (match := _IN_NAMESPACE.fullmatch(path)) or match[1] not in self._namespaces:
+            raise NotSupportedError(f"the scenario reaches outside its namespaces, to {path}")
+        if method == "PATCH":
+            self._vet(json.loads(self._whole.send(method, path, body, {**(query or {}), "dryRun": "All"}, **headers)))
+        return self._whole.send(method, path, body, query, **headers)
 
 
 @dataclass

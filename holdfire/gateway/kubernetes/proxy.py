@@ -11,10 +11,8 @@ from aiohttp import web
 from holdfire.core.endpoint import Access, ApiResource
 from holdfire.core.errors import HoldfireError
 from holdfire.evidence.kubernetes_calls import READ_VERBS, STREAMS, Fence
-from holdfire.gateway.kubernetes.bodies import parse_body
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
-from holdfire.gateway.kubernetes.exchange import Exchange, shown_in_table, status_reply
-from holdfire.gateway.kubernetes.forwarded import ForwardedTraffic
+from holdfire.gateway.kubernetes.exchange import Exchange, ForwardedTraffic, shown_in_table, status_reply
 from holdfire.gateway.kubernetes.narrowing import Confinement, Pairs, merge_lists, namespace_list
 from holdfire.gateway.kubernetes.tunnel import tunnel
 from holdfire.gateway.kubernetes.wire import (
@@ -24,7 +22,7 @@ from holdfire.gateway.kubernetes.wire import (
     request_target,
     returned_headers,
 )
-from holdfire.gateway.kubernetes.writes import Writer
+from holdfire.gateway.kubernetes.writes import Writer, parse_body
 from holdfire.gateway.recorder import Entry, Recorder
 from holdfire.gateway.server import read_body
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.reading.decoding import decode, read_bytes
 from holdfire.core.reading.json_reader import parse_json
-from holdfire.core.reading.source import MEBIBYTE
+from holdfire.core.reading.source import MEBIBYTE, decode, read_bytes
 from holdfire.core.text import one_line
 
 MAX_FILES = 100_000
