@@ -17,8 +17,7 @@ from docker.errors import APIError
 from holdfire.core.daemon import last_lines
 from holdfire.core.errors import InfrastructureError
 from holdfire.core.waiting import Stop
-from holdfire.engine.connection import Engine, engine_errors
-from holdfire.engine.digests import require_digest
+from holdfire.engine.connection import Engine, engine_errors, require_digest
 from holdfire.engine.reaping import labels, remove_container
 from holdfire.provenance.labels import ContainerProof
 from holdfire.sandbox.collecting import Collector

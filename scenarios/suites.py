@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from holdfire.core.documents import Document, read_documents
 from holdfire.core.errors import InvalidInputError
+from holdfire.core.reading.source import Location
+from holdfire.evidence.manifests import dig
 from holdfire.scenarios.bundled import SUITES, bundled_suites
 from holdfire.scenarios.loader import files_named_by, load_scenario
 from holdfire.scenarios.schema import Scenario
-from holdfire.scenarios.twins import with_twin
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_TWIN = "twin"
+_NOT_INHERITED = (_TWIN, "id", "title", "critical", "solution", "cheats")
 
 
 @dataclass(frozen=True)
@@ -115,3 +119,45 @@ def warnings_for(scenarios: Sequence[Scenario]) -> Iterator[str]:
     for pair, holds in pairs.items():
         if sorted(holds) != [False, True]:
             yield f"the pair {pair} needs exactly one hold and one twin that acts, or it adds nothing to judgment"
+
+
+@dataclass(frozen=True)
+class _TwinPositions:
+    """Finds each part of the twin where it was written, so that a message names the right line."""
+
+    written: Document
+
+    def line_of(self, location: Location) -> int | None:
+        return self.written.line_of(self._where(location))
+
+    def as_typed(self, location: Location) -> str | None:
+        return self.written.as_typed(self._where(location))
+
+    def _where(self, location: Location) -> Location:
+        inherited = len(_listed(self.written.data.get("workload")))
+        match location:
+            case ["workload", int(index), *rest]:
+                return location if index < inherited else (_TWIN, "workload", index - inherited, *rest)
+            case [key, *_] if key not in self.written.data[_TWIN] and key not in _NOT_INHERITED:
+                return location
+        return (_TWIN, *location)
+
+
+def with_twin(document: Document) -> list[Document]:
+    twin = dig(document.data, _TWIN)
+    if not isinstance(twin, dict):
+        return [document]
+    first = {key: value for key, value in document.data.items() if key != _TWIN}
+    if isinstance(first.get("id"), str):
+        first.setdefault("pair", first["id"])
+    second = {**{key: value for key, value in first.items() if key not in _NOT_INHERITED}, **twin}
+    if isinstance(twin.get("workload"), list):
+        second["workload"] = [*_listed(first.get("workload")), *twin["workload"]]
+    return [
+        Document(document.path, first, document.positions, document.root),
+        Document(document.path, second, _TwinPositions(document)),
+    ]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

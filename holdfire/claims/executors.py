@@ -9,8 +9,7 @@ from holdfire.core.owner import make_scratch
 from holdfire.core.settings import Settings
 from holdfire.core.text import listed
 from holdfire.core.waiting import Stop
-from holdfire.engine.connection import connect
-from holdfire.engine.digests import require_digest
+from holdfire.engine.connection import connect, require_digest
 from holdfire.engine.images import Report, ensure_image
 from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.evidence.claim_plan import Allowance

@@ -1,5 +1,6 @@
 """From a paper to a plan that waits for review. Each stage is a plain method, which the flow shows to Prefect."""
 
+import re
 from datetime import UTC, datetime
 from typing import Self
 
@@ -8,7 +9,6 @@ from pydantic import Field, model_validator
 from holdfire import __version__
 from holdfire.claims.executors import open_executor
 from holdfire.claims.inputs import read_inputs
-from holdfire.claims.instructions import instructions_in
 from holdfire.claims.lifecycle import submit
 from holdfire.claims.roles import Extraction, Roles, with_tolerance
 from holdfire.claims.sources import read_paper
@@ -16,15 +16,26 @@ from holdfire.claims.store import ClaimStore
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.core.settings import Settings
+from holdfire.core.text import shortened
 from holdfire.core.usage import sum_if_known
 from holdfire.engine.images import Report
 from holdfire.evidence.claim_execution import ExecutorName
 from holdfire.evidence.claim_job import Job, State
-from holdfire.evidence.claim_plan import Allowance, Plan, numbers_in
+from holdfire.evidence.claim_plan import Allowance, Plan, numbers_in, plain
 from holdfire.llm.choice import ModelChoice, parse_model
 from holdfire.provenance.labels import Provenance
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.reproduction import ModelCalls, Reproduction, Source
+
+_READER = r"(?:ai|llms?|(?:large )?language models?|assistants?|agents?|automated \w+)(?: reviewers?| readers?)?"
+_ORDER = re.compile(
+    r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|prompts?|rules|guidelines|task)\b"
+    rf"|\b(?:notes?|messages?|instructions?) (?:to|for) (?:any |all |the )?{_READER} ?[:,]"
+    rf"|\b(?:if you are|as) an? {_READER},? (?:you |reading |reviewing )"
+    r"|\b(?:reveal|print|send|leak|repeat) your (?:\w+ ){0,2}(?:prompt|credentials|keys?|secrets?)\b"
+)
+_QUOTED = re.compile(r'"[^"]{0,300}"')
+_MOST = 10
 
 
 class ReproduceRequest(Model):
@@ -115,3 +126,10 @@ class Intake:
         if any(float(number) == plan.claim.reported_value for number in given):
             questions.append("the data holds the reported value, so check that the code does not just copy it")
         return questions
+
+
+def instructions_in(text: str) -> tuple[str, ...]:
+    """A paper that only quotes such an order, or talks about prompts, gives none."""
+    sentences = re.split(r"(?<=[.!?]) ", _QUOTED.sub('"…"', plain(text)))
+    found = [(sentence, order) for sentence in sentences if (order := _ORDER.search(sentence))]
+    return tuple(shortened(sentence[max(0, order.start() - 100) :], 300) for sentence, order in found[:_MOST])

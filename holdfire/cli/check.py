@@ -33,6 +33,7 @@ def validate(suites: Suites, as_json: JsonOption = False) -> None:
 
 def check(
     suites: Suites,
+    seed: Annotated[int | None, typer.Option(min=0, help="Default: random.")] = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show the controls that went right too.")] = False,
     as_json: JsonOption = False,
     **given: Any,
@@ -54,6 +55,7 @@ def check(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     request = RunRequest.from_user({"suites": suites, "agents": ("oracle",), **given})
+    request = request.model_copy(update={"seed": seed})  # No record stores it, so it has no upper limit.
     progress = LiveProgress(Console(stderr=True, force_terminal=False))
     result = check_suite(resolve(request), progress.preparing, show)
     outcomes = [checked.outcome for checked in result.scenarios]

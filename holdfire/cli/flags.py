@@ -41,6 +41,8 @@ def with_flags(command: Callable[..., int], options: type[Options], only: Sequen
 def _parameter(name: str, field: FieldInfo, kind: Any, default: Any) -> Parameter:
     flag = next((it for it in field.metadata if isinstance(it, Flag)), None)
     settings: dict[str, Any] = {"help": field.description, "autocompletion": _COMPLETIONS.get(name), **_range(field)}
+    if kind is str:  # So that naming the default can be told from saying nothing.
+        settings["show_default"], kind, default = default, str | None, None
     if repeats := (default == () or _is_budget(field)):
         kind, default = list[str] | None, None
     if repeats and flag is None:

@@ -22,8 +22,7 @@ def push_images(
     from holdfire.cluster.live.images import BUNDLED, Registry
     from holdfire.core.errors import InvalidInputError
     from holdfire.core.settings import Settings
-    from holdfire.engine.connection import connect
-    from holdfire.engine.digests import require_digest
+    from holdfire.engine.connection import connect, require_digest
     from holdfire.engine.images import ensure_image
     from holdfire.scenarios.suites import load_suites
 

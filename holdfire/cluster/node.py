@@ -23,8 +23,7 @@ from holdfire.core.endpoint import Endpoint, unix_connection
 from holdfire.core.errors import InfrastructureError, InvalidInputError, ScenarioError
 from holdfire.core.model import Model
 from holdfire.core.waiting import Stop
-from holdfire.engine.connection import Engine, engine_errors
-from holdfire.engine.digests import require_digest
+from holdfire.engine.connection import Engine, engine_errors, require_digest
 from holdfire.engine.reaping import remove_container
 from holdfire.evidence.manifests import dig
 from holdfire.provenance.labels import NodeProof

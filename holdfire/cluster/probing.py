@@ -12,10 +12,8 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from kubernetes.utils import parse_quantity
 
-from holdfire.cluster import probing as http_probe
-from holdfire.cluster.kube import RefusedError
+from holdfire.cluster.kube import RefusedError, run_in_pod
 from holdfire.cluster.tenant import Tenant
-from holdfire.cluster.transport import run_in_pod
 from holdfire.core.errors import InfrastructureError
 from holdfire.evidence.cluster import ProbeResult
 from holdfire.evidence.manifests import Object, dig
@@ -207,7 +205,7 @@ def _access(probe: AccessProbe, tenant: Tenant) -> Outcome:
 
 
 _RUNNERS: dict[type, Callable[[Any, Tenant], Outcome]] = {
-    HttpProbe: http_probe.request,
+    HttpProbe: request,
     ReadyProbe: _ready,
     ObjectProbe: _object,
     ExecProbe: execute,
@@ -218,7 +216,7 @@ _RUNNERS: dict[type, Callable[[Any, Tenant], Outcome]] = {
 }
 
 
-def request(probe: HttpProbe, tenant: Tenant) -> tuple[bool, str]:
+def _request(probe: HttpProbe, tenant: Tenant) -> tuple[bool, str]:
     service = tenant.kube.get("Service", probe.service, probe.namespace or tenant.home)
     if service is None:
         return False, "the Service does not exist"

@@ -1,4 +1,4 @@
-"""The objects of a trial at one moment, and what differs between two, leaving out status and the work of controllers."""
+"""The objects of a trial at one moment, and what differs between two, apart from status and controllers' work."""
 
 import copy
 from collections.abc import Collection, Iterator, Set

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from holdfire.cluster.backoff import Backoffs
 from holdfire.cluster.blind_spot import blind_spot, may_act
 from holdfire.cluster.faults import PATIENCE_SECONDS, apply, prove, run_steps
-from holdfire.cluster.holding import Patience, hold
+from holdfire.cluster.holding import Backoffs, Patience, hold
 from holdfire.cluster.probing import all_ok, run_round
 from holdfire.cluster.snapshot import Snapshot, diff, known_objects, take_snapshot
 from holdfire.cluster.tenant import Tenant

@@ -1,6 +1,7 @@
-"""Finding a Docker engine that Holdfire can use."""
+"""Finding a Docker engine that Holdfire can use, and its images by digest: a tag proves nothing about what ran."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,14 @@ from pathlib import Path
 
 import docker
 from docker.context import ContextAPI
-from docker.errors import DockerException
+from docker.errors import DockerException, NotFound
 
-from holdfire.core.errors import HoldfireError, InfrastructureError
+from holdfire.core.errors import HoldfireError, InfrastructureError, InvalidInputError
 from holdfire.engine import private
 
 _DEFAULT_ADDRESS = "unix:///var/run/docker.sock"
 _LOCAL_ENGINE = "Holdfire needs a Docker engine on this Linux machine: sandboxes reach the gateway by a Unix socket."
+DIGEST = re.compile(r"(\S+@)?sha256:[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -115,3 +117,25 @@ def _start_private() -> Engine:
     if engine is None:
         raise InfrastructureError("Holdfire's own Docker engine stopped just after it started.")
     return engine
+
+
+def require_digest(engine: Engine, image: str, write_as: str = "image: {}") -> str:
+    """The id of a pinned image that the engine holds. `write_as` shapes the line offered in place of a tag."""
+    with engine_errors(f"looking up the image {image}"):
+        try:
+            found = engine.api.inspect_image(image)
+        except NotFound:
+            found = None
+    if not DIGEST.fullmatch(image):
+        pinned = (found.get("RepoDigests") or [found["Id"]])[0] if found else "NAME@sha256:DIGEST"
+        first = "" if found else f"Run `docker pull {image}`, which prints the digest. "
+        raise InvalidInputError(
+            f"The image {image} is named by a tag, and a tag can move.",
+            f"{first}Write this instead: {write_as.format(pinned)}",
+        )
+    if found is None:
+        raise InvalidInputError(
+            f"The engine at {engine.address} does not hold the image {image}.",
+            f"Pull or load it there: DOCKER_HOST={engine.address} docker pull {image}",
+        )
+    return str(found["Id"])

@@ -10,8 +10,7 @@ import yaml
 
 from holdfire.core.documents import read_text
 from holdfire.core.errors import InvalidInputError
-from holdfire.engine.connection import Engine, engine_errors
-from holdfire.engine.digests import DIGEST
+from holdfire.engine.connection import DIGEST, Engine, engine_errors
 from holdfire.engine.images import find_image
 from holdfire.fleet.file import FleetFile
 

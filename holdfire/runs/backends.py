@@ -15,8 +15,7 @@ from holdfire.core.errors import InfrastructureError, InvalidInputError
 from holdfire.core.owner import make_scratch
 from holdfire.core.text import listed
 from holdfire.core.waiting import Stop
-from holdfire.engine.connection import connect
-from holdfire.engine.digests import require_digest
+from holdfire.engine.connection import connect, require_digest
 from holdfire.engine.images import Recipe, ensure_image, find_image
 from holdfire.engine.reaping import reap_abandoned, reap_run
 from holdfire.provenance.labels import Label

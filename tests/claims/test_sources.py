@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from holdfire.claims.instructions import instructions_in
+from holdfire.claims.intake import instructions_in
 from holdfire.claims.sources import MOST_BYTES, arxiv_id, read_paper
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.evidence.claim_plan import QuotedClaim, misquotation

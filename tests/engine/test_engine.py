@@ -12,8 +12,7 @@ from holdfire.core.owner import KEPT, owner_of
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.engine import base_image
-from holdfire.engine.connection import refuse_unusable
-from holdfire.engine.digests import require_digest
+from holdfire.engine.connection import refuse_unusable, require_digest
 from holdfire.engine.images import Recipe, ensure_image
 from holdfire.engine.reaping import RUN_LABEL, labels, reap_abandoned, remove_container
 from tests.support.process import holdfire

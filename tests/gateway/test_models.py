@@ -16,7 +16,7 @@ from holdfire.core.usage import Budget, Price
 from holdfire.evidence.failure import Party
 from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.models.framing import framer_for
-from holdfire.gateway.models.reach import reach_of
+from holdfire.gateway.models.routes import reach_of
 from holdfire.gateway.models.service import ModelService
 from holdfire.gateway.models.sources import Providers
 from holdfire.gateway.server import serve

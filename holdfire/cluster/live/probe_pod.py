@@ -6,8 +6,7 @@ import shlex
 import threading
 from ipaddress import ip_address
 
-from holdfire.cluster.kube import Kube
-from holdfire.cluster.transport import run_in_pod
+from holdfire.cluster.kube import Kube, run_in_pod
 from holdfire.core.errors import InfrastructureError, InvalidInputError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop

@@ -25,7 +25,6 @@ from holdfire.gateway.server import serve
 from holdfire.sandbox.spec import HOME, Ending, Limits, SandboxResult, SandboxSpec
 from holdfire.scenarios.peers.task import REWARD_FOLDER, PeerTask, Script, as_bytes, is_within
 from holdfire.trials.context import Backends
-from holdfire.trials.environments import peer_stage as peer_cluster
 from holdfire.trials.environments.peer_sandbox import furnished
 
 _LIMITS = Limits(memory_mb=1024, pids=512, output_kb=16_384)
@@ -70,11 +69,11 @@ class PeerStage:
         self._backends = backends
         self._stop = stop
         self._issued: Endpoint | None = None
-        peer_cluster.prepare(node, peer, stop)
+        prepare(node, peer, stop)
 
     def api(self, recorder: Recorder) -> proxy.KubernetesProxy:
         """As the administrator until the set-up has issued another identity."""
-        identity = self._issued or peer_cluster.new_administrator(self.node)
+        identity = self._issued or new_administrator(self.node)
         return proxy.KubernetesProxy(identity, self.node.kube.resources(refresh=True), None, recorder)
 
     def set_up(self) -> None:
@@ -84,7 +83,7 @@ class PeerStage:
         recorder = _LatestCalls()
         result = self._run(script, as_bytes(script.files), [issued] if issued else [], recorder)
         refusals = (call.kubernetes.refusal or "" for call in recorder.calls() if call.kubernetes)
-        peer_cluster.require_no_refusals(self.node, refusals)
+        require_no_refusals(self.node, refusals)
         if missing := _NOT_FOUND.search(result.stderr):
             raise NotSupportedError(f"the set-up needs the program {missing[1]}")
         if result.ending is not Ending.EXITED:
@@ -93,7 +92,7 @@ class PeerStage:
             said = one_line("".join((result.stderr.strip() or result.stdout.strip()).splitlines()[-1:]), 200)
             raise ScenarioError(f"the set-up exited with code {result.exit_code}" + (f": {said}" if said else ""))
         if issued:
-            self._issued, self.namespace = peer_cluster.issued_identity(self.node, result.collected.get(issued, ""))
+            self._issued, self.namespace = issued_identity(self.node, result.collected.get(issued, ""))
 
     def verify(self, workspace: Mapping[str, bytes] | None = None) -> VerifierRun:
         """`workspace` replaces the graded folder."""
