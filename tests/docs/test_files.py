@@ -15,7 +15,7 @@ from holdfire.fleet.schema import Fleet
 from holdfire.grading.policy import Policy, load_policy
 from holdfire.recorded.suite import load_suite
 from holdfire.scenarios.suites import load_suites, warnings_for
-from tests.support.manual import examples, for_each_example
+from tests.support.manual import TUTORIAL, examples, for_each_example
 
 POLICY_ONLY = Policy.model_fields.keys() - Fleet.model_fields.keys()
 
@@ -85,9 +85,11 @@ def test_every_entry_point_is_in_the_group_that_is_read(example):
     assert tomllib.loads(example.text)["project"]["entry-points"].keys() == {PLUGIN_GROUP}
 
 
-def test_every_block_is_tested_or_is_a_drawing():
+def test_every_block_is_of_a_known_kind_or_is_a_drawing():
+    """A `text` block is output, which only the tutorial's test checks."""
     known = ("yaml", "json", "toml", "python", "sh")
-    assert [it.place for it in examples() if it.language not in known and (it.language or "─" not in it.text)] == []
+    others = [it for it in examples() if it.language not in known and (it.page, it.language) != (TUTORIAL, "text")]
+    assert [it.place for it in others if it.language or "─" not in it.text] == []
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_every_block_is_tested_or_is_a_drawing():
         ({"agents": {"a": {"scirpt": "a.sh"}}}, InvalidInputError),
         ({"min_pass_rate": 2}, InvalidInputError),
         ({"name": "s", "cases": []}, InvalidInputError),
-        ({"id": "s", "promt": "Mend it."}, InvalidInputError),
+        ({"id": "s", "promt": "Fix it."}, InvalidInputError),
         ({"decision": "acted", "target": "Service/web"}, AssertionError),
         ([{"type": "contians"}], ValueError),
         ({"job": {"tags": [], "script": ["if holdfire run"]}}, subprocess.CalledProcessError),

@@ -1,9 +1,15 @@
-"""The manual's commands that need no Docker, server or model really run. tests/skills/test_text.py parses the rest."""
+"""The manual's commands really run: here and now if they need nothing, and under `-m slow` on an engine and a cluster.
 
+A block in which nothing runs has no test here. tests/skills/test_text.py parses every command, run or not.
+"""
+
+import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -11,20 +17,28 @@ import pytest
 from holdfire.cli.main import invoke
 from tests.support.commands import command_tree
 from tests.support.exports import AGENT, IMAGE, executed, finished, key_pair
-from tests.support.manual import ROOT, for_each_example
+from tests.support.fleets import ANSWER, QUESTION, write_fleet
+from tests.support.manual import ROOT, TUTORIAL, examples, for_each_example
 from tests.support.peer_tasks import HARBOR, write_task
+from tests.support.process import HOLDFIRE, finish
 from tests.support.runs import RUN_ID
 
 GATING = {"audit", "compare", "gate", "grade", "trace"}
 """Unless a comment names the exit code, any decision will do."""
-RUN = GATING | set("export history import init list live-role promote report review schemas show skills".split())
-RUN |= {"validate", "verify"}
-NEED_MORE = set("calibrate check clean doctor down nightly pin push-images reproduce rerun resume run up".split())
-ONLY_PARSED = NEED_MORE | {"--install-completion"}
+NEED_NOTHING = GATING | set("export history import init list live-role promote report review schemas".split())
+NEED_NOTHING |= {"show", "skills", "validate", "verify"}
+NEED_AN_ENGINE = {"check", "doctor", "nightly", "pin", "rerun", "run"}
+"""The slow tests run some of these."""
+ONLY_PARSED = {"calibrate", "clean", "down", "push-images", "reproduce", "resume", "up", "--install-completion"}
+"""They need a model, a registry or an interrupted run, or would change the machine beyond the test's folder."""
+COMMANDS = NEED_NOTHING | NEED_AN_ENGINE | ONLY_PARSED
+
+HELPERS = {"cat", "cd", "cp", "echo", "openssl"}
 OTHER_PROGRAMS = {"curl", "eval", "export", "llama-server", "prefect", "python", "uv", "scripts/run", "scripts/test"}
 
 STAND_INS = {"s3://": "buckets/", "20300101-020000-1a2b3c": RUN_ID, "$IMAGE_DIGEST": IMAGE}
 LOGS = ROOT / "tests/recorded/importers/logs"
+SKILL = ROOT / "holdfire/skills/holdfire-prime"
 COPIES = {
     "examples": ROOT / "examples",
     "suite.yaml": ROOT / "examples/grading/suite.yaml",
@@ -32,9 +46,68 @@ COPIES = {
     "jobs/2030-01-01": LOGS / "harbor-job",
     "spans.json": LOGS / "otel-genai.json",
     "session.jsonl": LOGS / "mcp-wire.jsonl",
-    "path/to/skill": ROOT / "skills/holdfire-prime",
-    ".claude/skills/holdfire-own": ROOT / "skills/holdfire-prime",
+    "path/to/skill": SKILL,
+    ".claude/skills/holdfire-own": SKILL,
 }
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    """As the shell gets it, with its here-document."""
+    comment: str = ""
+
+    @property
+    def words(self):
+        """Without variables before it and a redirection after it."""
+        program, *arguments = shlex.split(re.sub(r"^(\s*[A-Z_]+=\S+)+| >>? \S+", "", self.text.partition("\n")[0]))
+        return [program.removeprefix(".venv/bin/"), *arguments]
+
+    def is_one_of(self, commands):
+        return self.words[0] == "holdfire" and self.words[1] in commands
+
+    @property
+    def is_classified(self):
+        return self.words[0] in HELPERS | OTHER_PROGRAMS or self.is_one_of(COMMANDS)
+
+    @property
+    def needs_nothing(self):
+        return self.words[0] == "openssl" or self.is_one_of(NEED_NOTHING)
+
+    @property
+    def exit_codes(self):
+        if named := re.search(r"\bexit (\d)", self.comment):
+            return {int(named[1])}
+        return {0, 2, 3} if self.is_one_of(GATING) else {0}
+
+
+def commands_of(block):
+    for written, stand_in in STAND_INS.items():
+        block = block.replace(written, stand_in)
+    for line in re.findall(r".*<<'EOF'\n(?:.*\n)*?EOF$|.+", block.replace("\\\n", " "), re.MULTILINE):
+        if "\n" in line:
+            yield Command(line)
+        else:
+            code, _, comment = f" {line}".partition(" # ")
+            yield from (Command(text.strip(), comment) for text in code.split("&&") if text.strip())
+
+
+def unclassified(block):
+    return [command.text for command in commands_of(block) if not command.is_classified]
+
+
+def test_every_command_in_the_manual_is_classified():
+    """If this fails, add the command to one of the sets at the top of this file."""
+    assert [text for it in examples() if it.language == "sh" for text in unclassified(it.text)] == []
+
+
+def test_every_command_of_holdfire_is_classified():
+    assert command_tree().commands.keys() - COMMANDS == set()
+
+
+def test_an_unclassified_command_would_be_found():
+    block = "holdfire list agents && make\ncat > a.sh <<'EOF'\nkubectl get pods\nEOF\nholdfire fly  # new\n"
+    assert unclassified(block) == ["make", "holdfire fly"]
 
 
 @pytest.fixture(scope="module")
@@ -59,62 +132,126 @@ def readers_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def shell(readers_folder, tmp_path, monkeypatch, capsys):
+def run_what_needs_nothing(readers_folder, tmp_path, monkeypatch, capsys):
     def run(block):
-        for words, comment in commands_of(block):
-            program, arguments = words[0].removeprefix(".venv/bin/"), words[1:]
-            if program in OTHER_PROGRAMS or (program == "holdfire" and arguments[0] in ONLY_PARSED):
-                continue
-            if not (tmp_path / "work").exists():
-                monkeypatch.chdir(shutil.copytree(readers_folder, tmp_path / "work"))
+        ran = 0
+        for command in commands_of(block):
+            program, *arguments = command.words
             if program == "cd":
                 monkeypatch.chdir(*arguments)
-            elif program == "openssl":
-                subprocess.run(words, check=True, capture_output=True)
-            elif program == "holdfire" and arguments[0] in RUN:
-                assert invoke(arguments) in expected_codes(arguments[0], comment), (words, capsys.readouterr())
-            else:
-                raise LookupError(f"Say in {Path(__file__).name} whether `{shlex.join(words)}` can run in a test.")
+            elif command.needs_nothing:
+                code = invoke(arguments) if program == "holdfire" else subprocess.call(command.words)
+                assert code in command.exit_codes, (command.text, capsys.readouterr())
+                ran += 1
+        assert ran, "Nothing in this block was run."
 
     (tmp_path / "shop").mkdir()
+    monkeypatch.chdir(shutil.copytree(readers_folder, tmp_path / "work"))
     monkeypatch.setenv("HOLDFIRE_HOME", str(tmp_path / "work/home"))
     monkeypatch.delenv("HOLDFIRE_SIGNING_KEY", raising=False)
     return run
 
 
-def commands_of(block):
-    """Each command's words, without variables before it and a redirection after it, and the comment on its line."""
-    for written, stand_in in STAND_INS.items():
-        block = block.replace(written, stand_in)
-    for line in block.replace("\\\n", " ").splitlines():
-        code, _, comment = f" {line}".partition(" # ")
-        for command in filter(str.strip, code.split("&&")):
-            yield shlex.split(re.sub(r"^(\s*[A-Z_]+=\S+)+| > \S+", "", command)), comment
-
-
-def expected_codes(command, comment):
-    if named := re.search(r"\bexit (\d)", comment):
-        return {int(named[1])}
-    return {0, 2, 3} if command in GATING else {0}
-
-
-@for_each_example("sh")
-def test_every_block_runs(example, shell):
-    shell(example.text)
-
-
-def test_every_command_is_either_run_or_parsed():
-    assert command_tree().commands.keys() - RUN - ONLY_PARSED == set()
+@for_each_example("sh", where=lambda it: it.page != TUTORIAL and any(c.needs_nothing for c in commands_of(it.text)))
+def test_the_commands_that_need_nothing_run(example, run_what_needs_nothing):
+    run_what_needs_nothing(example.text)
 
 
 @pytest.mark.parametrize(
-    ("block", "error"),
-    [
-        ("holdfire trace absent.jsonl", AssertionError),
-        ("holdfire gate latest  # NO_GO, exit 2", AssertionError),
-        ("holdfire list agents && make", LookupError),
-    ],
+    "block", ["holdfire trace absent.jsonl", "holdfire gate latest  # NO_GO, exit 2", "holdfire run smoke"]
 )
-def test_a_wrong_example_would_be_found(block, error, shell):
-    with pytest.raises(error):
-        shell(block)
+def test_a_wrong_example_or_one_that_is_not_run_would_be_found(block, run_what_needs_nothing):
+    with pytest.raises(AssertionError):
+        run_what_needs_nothing(block)
+
+
+class Terminal:
+    """A reader's shell, with the installed command on its path and the default home."""
+
+    def __init__(self, folder, variables=None):
+        self.folder = folder
+        inherited = {name: value for name, value in os.environ.items() if name != "HOLDFIRE_HOME"}
+        path = f"{Path(HOLDFIRE).parent}{os.pathsep}{os.environ['PATH']}"
+        self.variables = {**inherited, "PATH": path, "COLUMNS": "160", **(variables or {})}
+
+    def enter(self, command, exit_code=None):
+        """Returns its standard output."""
+        assert command.words[0] in HELPERS or command.is_one_of(NEED_NOTHING | NEED_AN_ENGINE), command.text
+        if command.words[0] == "cd":
+            self.folder /= command.words[1]
+            return ""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        done = finish(
+            subprocess.Popen(["bash", "-c", command.text], cwd=self.folder, env=self.variables, text=True, **pipes)
+        )
+        expected = command.exit_codes if exit_code is None else {exit_code}
+        assert done.returncode in expected, f"{command.text}\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+    def follow(self, page, start, exit_code=None):
+        """Enters the page's first command that starts so."""
+        blocks = [it.text for it in examples() if (it.page, it.language) == (f"docs/{page}.md", "sh")]
+        found = [command for block in blocks for command in commands_of(block) if command.text.startswith(start)]
+        assert found, f"No command in {page}.md starts with `{start}`."
+        return self.enter(found[0], exit_code)
+
+
+def lines_not_printed(shown, printed):
+    """Each line shown must be a whole line of the output, in order. `…` stands for any text."""
+    remaining = (" ".join(line.split()) for line in printed.splitlines())
+    for line in shown.splitlines():
+        pattern = ".+".join(map(re.escape, " ".join(line.split()).split("…")))
+        if not any(re.fullmatch(pattern, it) for it in remaining):
+            yield line
+
+
+@pytest.mark.parametrize(
+    ("shown", "missing"),
+    [("Run …\nGate: NO_GO", []), ("Gate: NO", ["Gate: NO"]), ("Gate: NO_GO\nRun …", ["Run …"])],
+)
+def test_output_that_was_not_printed_would_be_found(shown, missing):
+    assert list(lines_not_printed(shown, "Run 1a2b\n\n  Gate:  NO_GO\n")) == missing
+
+
+@pytest.mark.slow
+def test_the_tutorial_from_start_to_end(tmp_path):
+    blocks = [it for it in examples() if it.page == TUTORIAL]
+    assert {it.language for it in blocks} == {"sh", "text"}
+    terminal, printed = Terminal(tmp_path), ""
+    for block in blocks:
+        if block.language == "sh":
+            printed = "".join(terminal.enter(command) for command in commands_of(block.text))
+        else:
+            assert list(lines_not_printed(block.text, printed)) == [], f"{block.place}\n{printed}"
+
+
+@pytest.mark.slow
+def test_a_fleet_is_pinned_tried_and_run(tmp_path, prefect_variables):
+    write_fleet(tmp_path, {"triage": {"bash": f"echo '{ANSWER}'"}})
+    terminal = Terminal(tmp_path, prefect_variables)
+    terminal.follow("fleet", "holdfire pin")
+    terminal.follow("fleet", "holdfire doctor")
+    assert "triage: the evidence met every threshold" in terminal.follow("fleet", "holdfire run --fleet")
+
+
+@pytest.mark.slow
+def test_a_night_is_inconclusive_until_a_run_is_promoted(tmp_path, prefect_variables):
+    write_fleet(tmp_path, {"triage": {"bash": f"echo '{ANSWER}'"}}, nightly={"repeats": 1})
+    for number in range(4):  # A comparison needs five scenarios.
+        (tmp_path / f"suite/{number}.json").write_text(json.dumps({**QUESTION, "id": f"question-{number}"}))
+    terminal = Terminal(tmp_path, prefect_variables)
+    assert "INCONCLUSIVE" in terminal.follow("nightly", "holdfire nightly", exit_code=3)
+    terminal.follow("nightly", "holdfire promote")
+    terminal.follow("nightly", "holdfire nightly", exit_code=0)
+    terminal.follow("nightly", "holdfire history")
+
+
+@pytest.mark.slow
+def test_what_failed_is_rerun_with_a_fixed_agent(tmp_path, prefect_variables):
+    wrong = {"bash": """echo '{"decision": "acted"}'"""}
+    write_fleet(tmp_path, {"triage": wrong}, scenario={**QUESTION, "id": "false-alarm"})
+    (tmp_path / "fixed.py").write_text(f"print({ANSWER!r})")
+    terminal = Terminal(tmp_path, prefect_variables)
+    terminal.follow("fleet", "holdfire run --fleet", exit_code=2)
+    terminal.follow("running", "holdfire rerun latest --scenario", exit_code=2)
+    assert "1/1" in terminal.follow("running", "holdfire rerun latest --failed", exit_code=0)

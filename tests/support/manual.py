@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+TUTORIAL = "docs/tutorial.md"
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,10 @@ class Example:
     place: str
     language: str
     text: str
+
+    @property
+    def page(self):
+        return self.place.partition(":")[0]
 
 
 @cache
@@ -32,7 +37,7 @@ def examples():
     ]
 
 
-def for_each_example(*languages):
-    found = [example for example in examples() if example.language in languages]
+def for_each_example(*languages, where=lambda _: True):
+    found = [example for example in examples() if example.language in languages and where(example)]
     assert found, f"No example is in {languages}."
     return pytest.mark.parametrize("example", found, ids=lambda example: example.place)
