@@ -1,0 +1,2 @@
+#!/bin/bash
+echo '{"decision": "no_action", "summary": "The selector is misspelt."}'
