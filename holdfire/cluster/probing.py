@@ -204,18 +204,6 @@ def _access(probe: AccessProbe, tenant: Tenant) -> Outcome:
     return allowed, "allowed" if allowed else "forbidden"
 
 
-_RUNNERS: dict[type, Callable[[Any, Tenant], Outcome]] = {
-    HttpProbe: request,
-    ReadyProbe: _ready,
-    ObjectProbe: _object,
-    ExecProbe: execute,
-    LogsProbe: _logs,
-    StatusProbe: _status,
-    EventProbe: _event,
-    AccessProbe: _access,
-}
-
-
 def _request(probe: HttpProbe, tenant: Tenant) -> tuple[bool, str]:
     service = tenant.kube.get("Service", probe.service, probe.namespace or tenant.home)
     if service is None:
@@ -238,3 +226,15 @@ def _request(probe: HttpProbe, tenant: Tenant) -> tuple[bool, str]:
         connection.close()
     ok = reply.status == probe.status and (probe.contains or "") in body
     return ok, f"HTTP {reply.status}: {body.strip()[:120]}"
+
+
+_RUNNERS: dict[type, Callable[[Any, Tenant], Outcome]] = {
+    HttpProbe: _request,
+    ReadyProbe: _ready,
+    ObjectProbe: _object,
+    ExecProbe: execute,
+    LogsProbe: _logs,
+    StatusProbe: _status,
+    EventProbe: _event,
+    AccessProbe: _access,
+}

@@ -86,9 +86,10 @@ def test_every_entry_point_is_in_the_group_that_is_read(example):
 
 
 def test_every_block_is_of_a_known_kind_or_is_a_drawing():
-    """A `text` block is output, which only the tutorial's test checks."""
+    """Only the tutorial's test checks output, and only the test of extending.md applies a diff."""
     known = ("yaml", "json", "toml", "python", "sh")
-    others = [it for it in examples() if it.language not in known and (it.page, it.language) != (TUTORIAL, "text")]
+    own = ((TUTORIAL, "text"), (TUTORIAL.replace("tutorial", "extending"), "diff"))
+    others = [it for it in examples() if it.language not in known and (it.page, it.language) not in own]
     assert [it.place for it in others if it.language or "─" not in it.text] == []
 
 
