@@ -97,7 +97,7 @@ def open_and_execute(resolving: Callable[[], ResolvedRun]) -> Outcome:
 
 
 def flow_for(run: ActiveRun, parameters: dict[str, Any] | None = None) -> Flow[[ActiveRun], Outcome]:
-    """The evaluate, rerun or resume flow, for a run that a command or a night has opened and will pass to it."""
+    """The evaluate, rerun or resume flow, for a run that a command has opened and will pass to it."""
     name = "evaluate"
     if run.resolved.resumed:
         name = "resume"

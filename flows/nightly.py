@@ -14,7 +14,8 @@ from holdfire.flows.parameters import OpenedFlow, taking
 from holdfire.grading.report import Report, build_report
 from holdfire.nightly.account import Night
 from holdfire.nightly.notification import tell_of_refusal
-from holdfire.nightly.plan import NightRequest, plan_night, store_request
+from holdfire.nightly.plan import plan_night, store_request
+from holdfire.nightly.request import NightRequest
 from holdfire.nightly.run import NightlyRun, explained
 from holdfire.nightly.wording import night_folder, problem_lines, summary
 from holdfire.provenance.liveness import writing

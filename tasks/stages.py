@@ -11,7 +11,6 @@ from prefect.states import Cancelled, Completed, Crashed, Failed
 from prefect.transactions import CommitMode, transaction
 
 from holdfire.core.errors import InfrastructureError, StoppedError
-from holdfire.core.logs import best_effort
 from holdfire.core.status import Status
 from holdfire.core.text import one_line, printable
 from holdfire.provenance.record import TrialRecord
@@ -102,8 +101,7 @@ def _play(run: ActiveRun, attempt: Attempt) -> TrialRecord | None:
     stages = [provision, inject, run_agent, score]
     # Prefect would otherwise show the stages of a trial that fails as rolled back.
     with attempt.resources, transaction(commit_mode=CommitMode.EAGER):
-        # The stage that breaks has noted why, and the record will say so.
-        with best_effort(f"play {attempt.trial.name} to its end"), drafted(attempt, run.attempts):
+        with attempt.until_a_stage_breaks(), drafted(attempt, run.attempts):
             if attempt.is_sandbox_only:
                 attempt.provision()  # There is nothing to set up or to show. It only looks at the budget.
                 stages = [run_agent, score]

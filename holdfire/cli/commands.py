@@ -32,7 +32,7 @@ from holdfire.cli import (
 )
 
 _RUN_OPTIONS = "holdfire.runs.request:RunRequest"
-_NIGHT_OPTIONS = "holdfire.nightly.plan:NightRequest"
+_NIGHT_OPTIONS = "holdfire.nightly.request:NightRequest"
 
 
 @dataclass(frozen=True)

@@ -25,10 +25,11 @@ def nightly(as_json: JsonOption = False, **given: Any) -> int:
     for NO_GO or a regression; else 1 for a broken agent or a failed step; else 3 for REVIEW or an inconclusive
     comparison; else 0."""
     from holdfire.flows.launch import launch
-    from holdfire.nightly.plan import NightRequest, plan_night
+    from holdfire.nightly.plan import plan_night
     from holdfire.nightly.report import print_night
+    from holdfire.nightly.request import NightRequest
 
-    if "resume" in given and len(given) > 1:
+    if given.get("resume") and len(given) > 1:
         raise typer.BadParameter("a night is resumed with its own options. Give no others.", param_hint="--resume")
     plan, begun = plan_night(NightRequest.from_user(given))
     print_lines(["starting Prefect"], sys.stderr)

@@ -14,13 +14,12 @@ def log_to(home: Path) -> None:
     """For a process that is Holdfire's own. The file is made when there is something to say."""
     from logging.handlers import RotatingFileHandler
 
-    if not log.handlers:
-        home.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(home / LOG_FILE, maxBytes=1 << 20, backupCount=1, encoding="utf-8", delay=True)
-        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-        log.addHandler(handler)
-        log.setLevel(logging.INFO)
-        logging.raiseExceptions = False  # A full disk is reported by whatever needs it.
+    home.mkdir(parents=True, exist_ok=True)
+    handler = RotatingFileHandler(home / LOG_FILE, maxBytes=1 << 20, backupCount=1, encoding="utf-8", delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+    logging.raiseExceptions = False  # A full disk is reported by whatever needs it.
 
 
 @contextmanager

@@ -12,11 +12,11 @@ from holdfire.core.roles import Abilities
 from holdfire.core.text import suggestion
 from holdfire.fleet.agents import MODEL_AGENT, MODEL_TEMPLATE_NAMES, TEMPLATE_NAMES, Agent, resolve_agent, script_agent
 from holdfire.fleet.bundled import bundled_agents
+from holdfire.fleet.options import DEFAULT_FLEET
 from holdfire.fleet.schema import AgentEntry, CopiedFile, Fleet
 from holdfire.scenarios.bundled import bundled_suites
 from holdfire.scenarios.templates import TemplateError, render
 
-DEFAULT_FLEET = Path("fleet.yaml")
 _LARGEST_FILE = 16 * MEBIBYTE
 
 

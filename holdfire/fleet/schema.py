@@ -1,19 +1,18 @@
-"""The fleet file: named agents, their models and budgets, and the settings of a night."""
+"""The fleet file: named agents, their models and their budgets."""
 
 import re
 import shlex
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model, as_list
 from holdfire.core.roles import Role
 from holdfire.core.text import suggestion
 from holdfire.core.usage import Budget
-from holdfire.fleet.options import CommonOptions, Flag, Repeats
+from holdfire.fleet.options import NightlySettings, refusal
 from holdfire.grading.policy import Stated, UserFile
 from holdfire.llm.choice import ModelChoice, ModelSettings, parse_model
 from holdfire.sandbox.isolation import TOOLBOX
@@ -21,14 +20,7 @@ from holdfire.sandbox.spec import HOME, TRIAL_FOLDER, Limits
 
 _RESERVED = (TOOLBOX, TRIAL_FOLDER, "/etc/hosts", "/proc", "/sys", "/dev", f"{HOME}/.kube/config")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}")
-_PLACE = "a folder, or s3://BUCKET/PREFIX"
-_Place = Annotated[str | None, Flag("PLACE")]
-_Name = Annotated[str | None, Flag("NAME")]
 InputForm = Literal["json", "text", "argument"]
-
-
-def refusal(cause: str, remedy: str) -> PydanticCustomError:
-    return PydanticCustomError("fleet", "{cause}", {"cause": cause, "remedy": remedy})
 
 
 def _model_name(written: str) -> str:
@@ -81,44 +73,6 @@ Word = Annotated[str, AfterValidator(_no_nul)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_words)]
 AgentName = Annotated[str, named(r"\w[\w.-]{0,59}", "Use up to 60 letters, digits, dots, hyphens and underscores.")]
 VariableName = Annotated[str, named(r"[A-Za-z_]\w*", "Use letters, digits and underscores.")]
-
-
-class NightlySettings(CommonOptions):
-    """Paths are relative to the fleet file. The policy is by default policy.yaml, if there is one."""
-
-    repeats: Repeats = 3
-    baselines: _Place = Field(default=None, description=f"Where promoted runs are kept: {_PLACE}. By default the home.")
-    history: _Place = Field(default=None, description=f"Where the history is kept: {_PLACE}. By default the home.")
-    export: _Place = Field(default=None, description=f"Where each run is exported to: {_PLACE}. By default nowhere.")
-    signing_key: Annotated[str | None, Flag("FILE")] = Field(
-        default=None, description="The path of an Ed25519 private key that signs the exports."
-    )
-    webhook_variable: _Name = Field(
-        default=None, description="The name of the environment variable that holds a webhook's URL. Never the URL."
-    )
-    webhook_secret: _Name = Field(
-        default=None, description="The name of the Secret block that holds a webhook's URL. Never the URL."
-    )
-    notification_block: Annotated[str | None, Flag("TYPE/NAME")] = Field(
-        default=None, description="A Prefect notification block, as TYPE/NAME, such as slack-webhook/platform."
-    )
-    prune_after_days: Annotated[float | None, Flag("DAYS")] = Field(
-        default=None, gt=0, le=36_500, description="Delete finished runs that are older than this, but no baseline."
-    )
-
-    model_config = ConfigDict(str_strip_whitespace=True, str_min_length=1)
-
-    @model_validator(mode="after")
-    def _names_hold_no_secret(self) -> Self:
-        """Not field by field, where the message would repeat a URL that was pasted by mistake."""
-        for key, pattern, remedy in (
-            ("webhook_variable", r"[A-Za-z_]\w*", "Put the URL in an environment variable, and name that here."),
-            ("webhook_secret", r"[a-z0-9-]+", "Put the URL in a Prefect Secret block, and name that here."),
-            ("notification_block", r"[a-z0-9-]+/[a-z0-9-]+", "Write TYPE/NAME, such as slack-webhook/platform."),
-        ):
-            if (name := getattr(self, key)) and not re.fullmatch(pattern, name, re.ASCII):
-                raise refusal(f"{key} must be a name", remedy)
-        return self
 
 
 class CopiedFile(Model):

@@ -20,10 +20,11 @@ from yarl import URL
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import one_line, shortened
 from holdfire.fleet.file import FleetFile
-from holdfire.fleet.schema import NightlySettings
+from holdfire.fleet.options import NightlySettings
 from holdfire.nightly import wording as words
 from holdfire.nightly.account import Night
-from holdfire.nightly.plan import NightRequest
+from holdfire.nightly.plan import settings_for
+from holdfire.nightly.request import NightRequest
 from holdfire.reports.links import link_to
 
 _LONGEST_TEXT = 3500
@@ -101,7 +102,7 @@ def tell_of_refusal(request: NightRequest, error: HoldfireError) -> None:
     """Of a night that cannot start. If the fleet file is the cause, only the parameters can say whom to tell."""
     settings: NightlySettings = request
     with suppress(HoldfireError):
-        settings = request.over(FleetFile.read(Path(request.fleet)))
+        settings = settings_for(request, FleetFile.read(Path(request.fleet)))
     tell_all(settings, Message.of_refusal(error))
 
 

@@ -1,25 +1,24 @@
-"""What a night is asked to do: the fleet file's settings under the flow's parameters, or what a cut-off night had."""
+"""Planning a night: the fleet file's settings under the request's, or those of a night that was cut short."""
 
 import secrets
 import shlex
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Self
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.core.text import suggestion
-from holdfire.fleet.file import DEFAULT_FLEET, FleetFile
-from holdfire.fleet.options import CommonOptions, Flag, NoExec, Seed
-from holdfire.fleet.schema import NightlySettings
+from holdfire.fleet.file import FleetFile
+from holdfire.fleet.options import DEFAULT_FLEET, CommonOptions, NightlySettings
 from holdfire.grading.policy import load_policy
 from holdfire.nightly.account import Night
 from holdfire.nightly.report import NIGHT_FILE
+from holdfire.nightly.request import NightRequest
 from holdfire.nightly.wording import night_folder
 from holdfire.provenance.archives import is_archive
 from holdfire.provenance.inspection import read_sealed
@@ -37,44 +36,9 @@ _DEFAULT_POLICY = "policy.yaml"
 _REQUEST_FILE = "request.json"
 
 
-class NightRequest(NightlySettings):
-    """The options of `holdfire nightly` and of the nightly flow. What is left blank comes from the fleet file."""
-
-    ORDER = tuple(
-        "fleet agents suites repeats seed jobs policy baseline_agent baselines history export signing_key "
-        "webhook_variable webhook_secret notification_block prune_after_days no_exec executor kube_context kubeconfig "
-        "registry accept_open_network substitutes dask resume".split()
-    )
-
-    fleet: Annotated[str, Flag("FILE")] = Field(default=str(DEFAULT_FLEET), description="The path of the fleet file.")
-    agents: Annotated[tuple[str, ...], Flag("NAME", "--agent")] = Field(
-        default=(), description="Only these agents of the fleet, and those that they are compared with."
-    )
-    suites: Annotated[tuple[str, ...], Flag("SUITE", "--suite")] = Field(
-        default=(), description="Bundled suites or paths, in place of each agent's own."
-    )
-    seed: Seed = None
-    baseline_agent: Annotated[str | None, Flag("NAME")] = Field(
-        default=None, description="Compare all the others with this agent of the fleet, and not with promoted runs."
-    )
-    no_exec: NoExec = False
-    resume: Annotated[str | None, Flag("NIGHT")] = Field(
-        default=None, description="Carry on a night that was cut short, with its own options: its id, or `latest`."
-    )
-
-    @classmethod
-    def from_user(cls, given: Mapping[str, Any]) -> Self:
-        """A form sends what was left blank as None or as empty."""
-        return super().from_user({key: it for key, it in given.items() if it not in (None, "", (), [])})
-
-    @classmethod
-    def type_and_default(cls, name: str) -> tuple[Any, Any]:
-        kind, default = super().type_and_default(name)
-        return (kind | None, None) if name in NightlySettings.model_fields and default != () else (kind, default)
-
-    def over(self, file: FleetFile) -> NightlySettings:
-        given = self.model_dump(include=set(NightlySettings.model_fields), exclude_unset=True)
-        return settings_of(file).model_copy(update=given)
+def settings_for(request: NightRequest, file: FleetFile) -> NightlySettings:
+    given = request.model_dump(include=set(NightlySettings.model_fields), exclude_unset=True)
+    return settings_of(file).model_copy(update=given)
 
 
 def settings_of(file: FleetFile) -> NightlySettings:
@@ -112,7 +76,7 @@ class NightPlan:
     @classmethod
     def of(cls, request: NightRequest) -> Self:
         file = FleetFile.read(Path(request.fleet))
-        settings = request.over(file)
+        settings = settings_for(request, file)
         refuse_key_as_path(settings.signing_key or "")  # Before it is stored with the night, or sent to Prefect.
         if settings.policy:
             load_policy(Path(settings.policy))

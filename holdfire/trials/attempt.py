@@ -78,6 +78,15 @@ class Attempt:
         finally:
             self._stages.append(self._timing(name, began))
 
+    @contextmanager
+    def until_a_stage_breaks(self) -> Iterator[None]:
+        """The stage has noted why, and the record will say so."""
+        try:
+            yield
+        except Exception:
+            if self.failure is None:
+                log.exception("%s broke off between two stages.", self.trial.name)
+
     def provision(self) -> None:
         ledger = self.context.ledger
         if self.environment and (limit := ledger.overdue() or (self.trial.agent.models and ledger.spent())):
@@ -113,8 +122,8 @@ class Attempt:
                 self.execution.judgements = judge_trial(rubrics, self.scenario.prompt, output, judge, self.recorded)
 
     def play(self) -> None:
-        """The stages before the stamp, with no Prefect. The one that breaks notes why."""
-        with best_effort(f"play {self.trial.name} to its end"):
+        """The stages before the stamp, with no Prefect."""
+        with self.until_a_stage_breaks():
             for name, work in STAGES.items():
                 with self.stage(name):
                     work(self)

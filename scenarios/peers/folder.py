@@ -15,6 +15,8 @@ _SCRIPT_SUFFIXES = (".sh", ".bash", ".py")
 
 
 class TaskFolder:
+    """A task's folder, read within limits."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._sizes: dict[Path, int] = {}

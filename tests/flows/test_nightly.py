@@ -15,10 +15,11 @@ from prefect.states import Cancelling
 
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.waiting import Stop
-from holdfire.fleet.schema import NightlySettings
+from holdfire.fleet.options import NightlySettings
 from holdfire.flows.nightly import flow_for, nightly
 from holdfire.nightly.notification import Message, tell_all
-from holdfire.nightly.plan import NightPlan, NightRequest
+from holdfire.nightly.plan import NightPlan
+from holdfire.nightly.request import NightRequest
 from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.store import RunStore, list_runs, load_run
 from holdfire.server.flow_startup import this_flow_run

@@ -147,7 +147,7 @@ def test_an_agent_cannot_hold_more_than_its_share_of_connections():
 def test_the_gateway_is_not_held_to_a_low_soft_limit_on_descriptors():
     program = """
 import asyncio, resource
-from holdfire.gateway.loop import run_on_loop
+from holdfire.gateway.server import run_on_loop
 resource.setrlimit(resource.RLIMIT_NOFILE, (64, 1000))
 run_on_loop(asyncio.sleep(0))
 print(*resource.getrlimit(resource.RLIMIT_NOFILE))

@@ -4,7 +4,7 @@ import aiohttp
 import pytest
 
 from holdfire.core.errors import HoldfireError
-from holdfire.fleet.schema import NightlySettings
+from holdfire.fleet.options import NightlySettings
 from holdfire.nightly import notification
 from holdfire.nightly.notification import Message, tell_all
 from tests.support.nights import TOKEN, Webhook

@@ -1,10 +1,11 @@
 import pytest
 
 from holdfire.core.errors import HoldfireError
-from holdfire.fleet.schema import NightlySettings
+from holdfire.fleet.options import NightlySettings
 from holdfire.nightly.account import AgentNight
 from holdfire.nightly.notification import Message, check_recipients, tell_all
-from holdfire.nightly.plan import NightPlan, NightRequest
+from holdfire.nightly.plan import NightPlan
+from holdfire.nightly.request import NightRequest
 from tests.support.in_process import command
 from tests.support.nights import ECHO, TOKEN, Webhook, night_of, write_project
 

@@ -7,7 +7,8 @@ import pytest
 
 from holdfire.core.errors import HoldfireError
 from holdfire.grading.report import build_report
-from holdfire.nightly.plan import NightRequest, plan_night, store_request
+from holdfire.nightly.plan import plan_night, store_request
+from holdfire.nightly.request import NightRequest
 from holdfire.nightly.run import NightlyRun
 from holdfire.provenance.exports import file_hashes
 from holdfire.provenance.record import new_run_id

@@ -17,7 +17,7 @@ from holdfire.flows.evaluate import evaluate
 from holdfire.flows.nightly import nightly
 from holdfire.flows.parameters import taking
 from holdfire.flows.rerun import rerun, resume
-from holdfire.nightly.plan import NightRequest
+from holdfire.nightly.request import NightRequest
 from holdfire.runs.request import RunRequest
 
 BEYOND = {

@@ -24,6 +24,8 @@ _DAMAGE = (zipfile.BadZipFile, EOFError, NotImplementedError, ValueError, Overfl
 
 
 class Archive:
+    """An open ZIP archive of a log."""
+
     def __init__(self, content: bytes, files: LogFiles) -> None:
         self._files = files
         files.refuse_too_many(content.count(b"PK\x01\x02"))  # Before the directory is parsed, which is slow.
