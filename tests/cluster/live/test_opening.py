@@ -83,7 +83,7 @@ def test_an_accepted_open_network_is_recorded_and_what_is_kept_is_cleaned(theirs
     for form in ("json", "html", "md"):
         assert "not shown to enforce NetworkPolicy" in (active.store.directory / FILES[form]).read_text()
     (home,) = record.observation.cluster.namespaces
-    assert home in active.backends.directions[0]
+    assert home in active.directions[0]
     assert reap(theirs.node.kube, tmp_path) == 0 and home in theirs.namespaces()
     assert clean_context("theirs", kubeconfig, tmp_path) == 2
     assert theirs.namespaces() == before

@@ -144,7 +144,7 @@ def test_a_repair_passes_and_is_labelled_live(live, theirs):
     assert (record.verdict.status, record.provenance.label) == ("pass", "live"), record.verdict.reason
     uid = theirs.node.kube.get("Namespace", "kube-system")["metadata"]["uid"]
     assert (proof.endpoint, proof.cluster_uid) == (f"https://127.0.0.1:{theirs.port}", uid)
-    assert (proof.network, live.active.ground.cluster_uid) == ("block-proven", uid)
+    assert (proof.network, live.active.backend_info.cluster_uid) == ("block-proven", uid)
     assert proof.workload_image.startswith(f"{theirs.registry}/platform/runtime@sha256:")
     assert "accepted order" in record.observation.cluster.hold.probes[-1].detail
     assert invoke(["verify", str(live.active.store.directory)]) == 0
