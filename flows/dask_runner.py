@@ -96,9 +96,8 @@ def on_dask(run: ActiveRun) -> Iterator[Runner]:
     with _task_runner(where, resolved.jobs) as task_runner:
         client = _connect(task_runner, where)
         board = Board(client, run.run_id)
-        board.set(
-            "work", pickle.dumps(replace(resolved, resumed=resolved.resumed and Run(Path(), resolved.resumed.plan)))
-        )
+        resumed = resolved.resumed and Run(Path(), resolved.resumed.plan)
+        board.set("resolved", pickle.dumps(replace(resolved, resumed=resumed)))
         board.set("version", __version__)
         board.set("beat", 0)
         runner = DaskRunner(run, task_runner, board)
