@@ -47,6 +47,10 @@ class ActiveRun:
         self.breakage: Exception | None = None
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """Prefect sends a flow's arguments along with each task. Dask's workers open their own, and get only the id."""
+        return str, (self.run_id,)
+
     @property
     def label(self) -> Label:
         return self.backend_info.label

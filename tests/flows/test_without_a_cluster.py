@@ -138,3 +138,11 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, prefect_variables, engine
     result = holdfire("run", "--fleet", "fleet.yaml", "--policy", "policy.yaml", "--json", **options)
     assert result.returncode == 0, result.stdout
     assert json.loads(result.stdout)["agents"][0]["metrics"][0]["rate"]["value"] == 1
+
+
+@pytest.mark.slow
+def test_a_run_that_a_command_opened_fans_out_on_dask(tmp_path, prefect_variables):
+    """tests/drills has real trials on Dask. This is the part that fits in CI."""
+    arguments = ("run", "--no-exec", "--dask", 1, "--scenario", "false-alarm", "--json")
+    ran = holdfire(*arguments, home=tmp_path, variables=prefect_variables)
+    assert (ran.returncode, [it["scenario"] for it in json.loads(ran.stdout)["trials"]]) == (3, ["false-alarm"])
