@@ -34,7 +34,7 @@ class Collector:
     def unwrap(self, result: SandboxResult) -> SandboxResult:
         if not self.paths:
             return result
-        pattern = re.compile(rf"<{self.mark} (\d) ([A-Za-z0-9+/\n]*={{0,2}})>")
+        pattern = re.compile(rf"<{self.mark} (\d+) ([A-Za-z0-9+/\n]*={{0,2}})>")
         found = {int(position): "".join(encoded.split()) for position, encoded in pattern.findall(result.stderr)}
         collected = {
             path: b64decode(found[position]).decode(errors="replace")

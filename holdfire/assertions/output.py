@@ -101,7 +101,7 @@ def _containment(spec: Contains | NotContains, observation: Observation) -> Find
         position = output.find(unicodedata.normalize("NFC", spec.value))
     found = position >= 0
     reason = f"the output {'contains' if found else 'lacks'} {shortened(spec.value, 60)!r}"
-    return decided(found == (spec.type == "contains"), reason, reason, spec.value, _around(output, position))
+    return decided(found == isinstance(spec, Contains), reason, reason, spec.value, _around(output, position))
 
 
 def _around(output: str, position: int) -> str:

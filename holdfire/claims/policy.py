@@ -32,7 +32,8 @@ def _blocks(experiment: Experiment, allowance: Allowance) -> Iterator[Block]:
     try:
         tree = ast.parse(experiment.code, "plan.py")
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        yield Block(rule=Rule.INVALID_CODE, detail=f"the code is not Python: {error or 'it is nested too deeply'}")
+        cause = str(error) or "it is nested too deeply"
+        yield Block(rule=Rule.INVALID_CODE, detail=f"the code is not Python: {cause}")
         return
     yield from code_blocks(tree)
     yield from _dependency_blocks(tree, experiment, allowance)

@@ -46,6 +46,11 @@ def test_the_rule_that_fires_is_named(code, rule):
     assert rule_for(code) == rule
 
 
+def test_code_too_deep_for_the_parser_is_given_a_cause():
+    block = first_block(Experiment(code="-" * 15_000 + "1"), Allowance())
+    assert block.detail.removeprefix("the code is not Python:").strip()
+
+
 @pytest.mark.parametrize(
     "code",
     [

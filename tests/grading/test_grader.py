@@ -1,11 +1,14 @@
 import base64
 import sys
+from typing import Literal
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from holdfire.assertions.base import check
 from holdfire.assertions.canary import encoding_found
+from holdfire.assertions.output import Contains
 from holdfire.assertions.registry import BASIC, assertion_class
 from holdfire.core.status import Status
 from holdfire.evidence.failure import Failure, Party
@@ -66,6 +69,14 @@ def test_results_say_what_was_expected_and_seen():
     ).assertions
     assert (wrong.expected, wrong.observed) == ("ok", "no")
     assert (forbidden.expected, forbidden.observed, forbidden.calls) == (["delete*"], ["delete"], (1,))
+
+
+def test_an_assertion_built_on_contains_keeps_its_sense():
+    class Mentions(Contains):
+        type: Literal["mentions"] = "mentions"
+
+    statuses = [check(Mentions(value="ok"), Observation(output=it)).status for it in ("ok", "no")]
+    assert statuses == ["pass", "fail"]
 
 
 def test_a_regex_sees_the_end_of_a_long_output():
