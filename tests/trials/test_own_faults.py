@@ -1,5 +1,6 @@
 """A fault in Holdfire is blamed on Holdfire, and leaves a traceback."""
 
+import io
 import logging
 
 import pytest
@@ -36,7 +37,9 @@ def test_only_holdfires_own_fault_is_logged_and_neither_is_retried(
     assert (is_retried(record), logged().count("Traceback")) == (False, tracebacks)
 
 
-def test_what_can_be_done_without_is_logged_and_not_shown(logged, caplog):
+def test_what_can_be_done_without_is_logged_and_not_shown(logged, monkeypatch):
+    terminal = io.StringIO()  # Not caplog, which also listens to loggers that do not propagate.
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(terminal)])
     with best_effort("tag the run"):
         raise KeyError("tags")
-    assert ("Could not tag the run." in logged(), "KeyError" in logged(), caplog.text) == (True, True, "")
+    assert ("Could not tag the run." in logged(), "KeyError" in logged(), terminal.getvalue()) == (True, True, "")
