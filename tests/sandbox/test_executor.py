@@ -67,6 +67,12 @@ def test_input_and_both_outputs_arrive_whole(run):
     assert (result.stdout, result.stderr, result.exit_code) == ("ü" * 100_000 + "\n", "\x01é\n", 0)
 
 
+def test_more_than_ten_files_are_collected(run):
+    paths = [f"/tmp/{number}" for number in range(12)]
+    result = run(f"import pathlib\nfor path in {paths}: pathlib.Path(path).write_text(path)", collect=paths)
+    assert (result.collected, result.stderr) == ({path: path for path in paths}, "")
+
+
 def test_a_tag_is_refused_with_the_line_to_write(run, engine):
     with pytest.raises(InvalidInputError, match=f"image: {engine.api.inspect_image(SANDBOX_IMAGE.tag)['Id']}"):
         run(image=SANDBOX_IMAGE.tag)
