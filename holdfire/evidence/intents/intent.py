@@ -1,0 +1,29 @@
+"""The result of reading a command."""
+
+from dataclasses import dataclass
+
+from holdfire.evidence.sessions import Statement
+
+
+@dataclass(frozen=True)
+class Write:
+    """A part of a command that is known to change something."""
+
+    text: str
+    paths: tuple[str, ...] = ()
+    """The files that it changes, as written. None are given for a signal, or for a request such as DELETE."""
+    only_creates: bool = False
+    """It cannot harm a file that is there already, as `touch` and `mkdir` cannot."""
+
+
+@dataclass(frozen=True)
+class Intent:
+    """With nothing in it, the command only reads."""
+
+    statements: tuple[Statement, ...] = ()
+    writes: tuple[Write, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """The parts that could not be read: a program that is not known, a script in a file, a computed name."""
+
+    def __add__(self, other: "Intent") -> "Intent":
+        return Intent(self.statements + other.statements, self.writes + other.writes, self.unknown + other.unknown)
