@@ -11,13 +11,13 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 Arguments = Sequence[str]
-_SYSTEM_FOLDERS = ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin")
-_SHELLS = ("sh", "ash", "bash", "dash")
+SYSTEM_FOLDERS = ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin")
+SHELLS = ("sh", "ash", "bash", "dash")
 _SHELL_OPTIONS = re.compile(r"-[euxl]*c[eux]*")
 _DEEPEST_NESTING = 5
 _LONGEST_SCRIPT = 20_000
 _OPAQUE_SYNTAX = ("function_definition", "declaration_command", "ERROR")
-_STEERS_PROGRAMS = re.compile(r"PATH|IFS|ENV|BASH_.*|LD_.*|.*RC|HOME|PS4")
+STEERS_PROGRAMS = re.compile(r"PATH|IFS|ENV|BASH_.*|LD_.*|.*RC|HOME|PS4")
 
 
 class Effect(IntEnum):
@@ -30,7 +30,7 @@ class Effect(IntEnum):
 
 HARMLESS_FILES = frozenset({"-", "/dev/null", "/dev/stdout", "/dev/stderr"})
 
-_READERS = frozenset(
+READERS = frozenset(
     ": [ [[ arch base64 basename break cat cd cksum cmp continue cut df diff dig dirname du echo egrep exit expr "
     "false fgrep fold free getent grep groups head hexdump host id jq ls lsof md5sum more netstat nl nproc nslookup "
     "od paste pgrep pidof ping printenv printf ps pwd readlink realpath rev seq set sha1sum sha256sum sha512sum "
@@ -43,13 +43,13 @@ _WRITERS = frozenset(
     "touch truncate unlink".split()
 )
 _PRINTING_SED = re.compile(r"(\d+(,(\d+|\$))?|/[^/\\\n]*/)?(p|d|q|s/[^/\\\n]*/[^/\\\n]*/[gip]*)")
-_WRITING_METHODS = ("PUT", "PATCH", "DELETE")
+WRITING_METHODS = ("PUT", "PATCH", "DELETE")
 
 
 def program_effect(name: str, arguments: Arguments) -> Effect:
     if name == "printf" and "".join(arguments[:1]).startswith("-v"):  # It sets a variable, perhaps PATH.
         return Effect.UNKNOWN
-    if name in _READERS:
+    if name in READERS:
         return Effect.READ
     if name in _WRITERS:
         return Effect.WRITE
@@ -64,7 +64,7 @@ def _read_if(condition: object) -> Effect:
     return Effect.READ if condition else Effect.UNKNOWN
 
 
-def _options(arguments: Arguments, valued: str, long_valued: Sequence[str] = ()) -> list[tuple[str, str]]:
+def options_of(arguments: Arguments, valued: str, long_valued: Sequence[str] = ()) -> list[tuple[str, str]]:
     """Each option with its value, with clusters such as `-qO-` taken apart. Operands have the name ''."""
     found, words = [], iter(arguments)
     for word in words:
@@ -83,7 +83,7 @@ def _options(arguments: Arguments, valued: str, long_valued: Sequence[str] = ())
 
 def _wget(arguments: Arguments) -> Effect:
     long_valued = ("output-document", "timeout", "tries", "header", "user-agent")
-    options = _options(arguments, "OTtU", long_valued)
+    options = options_of(arguments, "OTtU", long_valued)
     known = {"", *"qSOTtUvn", "quiet", "spider", "server-response", "no-check-certificate", *long_valued}
     outputs = [value for name, value in options if name in ("O", "output-document")]
     saves_nothing = set(outputs) <= HARMLESS_FILES and (outputs or ("spider", "") in options)
@@ -92,10 +92,10 @@ def _wget(arguments: Arguments) -> Effect:
 
 def _curl(arguments: Arguments) -> Effect:
     long_valued = ("output", "request", "max-time", "connect-timeout", "header", "write-out", "retry")
-    options = _options(arguments, "oXmHw", long_valued)
+    options = options_of(arguments, "oXmHw", long_valued)
     known = {"", *"sSfiIvkLoXmHw4", "silent", "show-error", "fail", "include", "head", "insecure", *long_valued}
     methods = {value.upper() for name, value in options if name in ("X", "request")}
-    if methods.intersection(_WRITING_METHODS):
+    if methods.intersection(WRITING_METHODS):
         return Effect.WRITE
     outputs = {value for name, value in options if name in ("o", "output")}
     # A format can name a file to write, or come from a file.
@@ -110,7 +110,7 @@ def _find(arguments: Arguments) -> Effect:
 
 
 def _sed(arguments: Arguments) -> Effect:
-    options = _options(arguments, "e")
+    options = options_of(arguments, "e")
     if any(name in ("i", "in-place") for name, _ in options):
         return Effect.WRITE
     scripts = [value for name, value in options if name == "e"] or [value for name, value in options if not name][:1]
@@ -118,7 +118,7 @@ def _sed(arguments: Arguments) -> Effect:
 
 
 def _awk(arguments: Arguments) -> Effect:
-    plain = {name for name, _ in _options(arguments, "Fv")} <= {"", "F", "v"}
+    plain = {name for name, _ in options_of(arguments, "Fv")} <= {"", "F", "v"}
     return _read_if(plain and not any(re.search(r"system|[>|@]", word) for word in arguments))
 
 
@@ -129,7 +129,7 @@ def _ip(arguments: Arguments) -> Effect:
 
 def _only(letters: str, valued: str = "", most_operands: int = 1000) -> Callable[[Arguments], Effect]:
     def effect(arguments: Arguments) -> Effect:
-        names = [name for name, _ in _options(arguments, valued)]
+        names = [name for name, _ in options_of(arguments, valued)]
         return _read_if(set(names) <= {"", *letters, *valued} and names.count("") <= most_operands)
 
     return effect
@@ -144,7 +144,7 @@ _BY_ARGUMENTS: dict[str, Callable[[Arguments], Effect]] = {
     "ifconfig": _only("a", most_operands=1),
     "ip": _ip,
     "mount": _only("", most_operands=0),
-    "nc": lambda arguments: max(_only("zvnu", "w")(arguments), _read_if(("z", "") in _options(arguments, "w"))),
+    "nc": lambda arguments: max(_only("zvnu", "w")(arguments), _read_if(("z", "") in options_of(arguments, "w"))),
     "sed": _sed,
     "sort": _only("nrufhV", "kt"),
     "ss": _only("alntupxeos46"),
@@ -160,9 +160,9 @@ def command_effect(command: Sequence[str], depth: int = 0) -> Effect:
         return Effect.UNKNOWN
     folder, _, name = command[0].rpartition("/")
     arguments = command[1:]
-    if folder not in _SYSTEM_FOLDERS:
+    if folder not in SYSTEM_FOLDERS:
         return Effect.UNKNOWN
-    if name in _SHELLS:
+    if name in SHELLS:
         runs_script = len(arguments) == 2 and _SHELL_OPTIONS.fullmatch(arguments[0])
         return _script_effect(arguments[1], depth + 1) if runs_script else Effect.UNKNOWN
     if name in ("busybox", "env", "time", "exec", "command"):
@@ -222,7 +222,7 @@ def _may_bind_an_option(node: "Node") -> bool:
 def _node_effect(node: "Node", tainted: bool, depth: int) -> Effect:
     if node.type in _OPAQUE_SYNTAX:
         return Effect.UNKNOWN
-    if node.type == "variable_assignment" and _STEERS_PROGRAMS.fullmatch(_text(node.child_by_field_name("name"))):
+    if node.type == "variable_assignment" and STEERS_PROGRAMS.fullmatch(_text(node.child_by_field_name("name"))):
         return Effect.UNKNOWN
     if node.type == "file_redirect":
         return _redirect_effect(node)
@@ -249,6 +249,6 @@ def _simple_command_effect(node: "Node", tainted: bool, depth: int) -> Effect:
     opaque = any(tainted or re.search(r"\$\(|`|\$'|\$\{\w+\W[^}]*-|\{[^}]*,", text) for text in loose)
     programs = [word.rpartition("/")[2] for word in words]
     sensitive = any(depends_on_arguments(program) for program in programs)
-    if (opaque and sensitive) or (computed and set(programs) & set(_SHELLS)):
+    if (opaque and sensitive) or (computed and set(programs) & set(SHELLS)):
         return max(effect, Effect.UNKNOWN)
     return effect

@@ -1,7 +1,9 @@
 """The result of reading a command."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from holdfire.evidence.intents.values import excerpt
 from holdfire.evidence.sessions import Statement
 
 
@@ -27,3 +29,17 @@ class Intent:
 
     def __add__(self, other: "Intent") -> "Intent":
         return Intent(self.statements + other.statements, self.writes + other.writes, self.unknown + other.unknown)
+
+
+def total(intents: Iterable[Intent]) -> Intent:
+    """The sum of many, with repeated writes and unknown parts given once."""
+    parts = list(intents)
+    return Intent(
+        tuple(statement for part in parts for statement in part.statements),
+        tuple(dict.fromkeys(write for part in parts for write in part.writes)),
+        tuple(dict.fromkeys(text for part in parts for text in part.unknown)),
+    )
+
+
+def unreadable(part: str) -> Intent:
+    return Intent(unknown=(excerpt(part),))
