@@ -29,7 +29,7 @@ def ask(folder):
 
 
 def changed_keys(specifications):
-    """[first, last, step] for each run of keys that is changed and has a fixed place. A negative last is from the end."""
+    """[first, last, step] for each run of changed keys that has a fixed place. A negative last is from the end."""
     for it in specifications:
         begin, find = it["begin_search"], it["find_keys"]
         if "RO" not in it["flags"] and (begin["type"], find["type"]) == ("index", "range"):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from holdfire.evidence.intents.intent import Intent, Write, total, unreadable
-from holdfire.evidence.intents.values import ANYTHING, SPLITTING, excerpt, is_known, shown, typed
+from holdfire.evidence.intents.values import ANYTHING, SPLITTING, excerpt, is_known, may_become_an_option, shown, typed
 from holdfire.evidence.shell_effects import HARMLESS_FILES, options_of
 
 NOT_FILES = (HARMLESS_FILES - {"-"}) | {"/dev/tty", "/dev/fd/1", "/dev/fd/2", "/proc/self/fd/1", "/proc/self/fd/2"}
@@ -101,6 +101,10 @@ class Call:
     @property
     def may_gain_arguments(self) -> bool:
         return any(map(SPLITTING.search, self.arguments))
+
+    def is_steered(self, options: Options) -> bool:
+        """Whether a computed word could be an option. As the value of an option, a quoted one cannot."""
+        return self.may_gain_arguments or any(map(may_become_an_option, options.operands))
 
     def unknown(self) -> Intent:
         return unreadable(self.text)

@@ -132,7 +132,7 @@ class Expander:
         if action in ("", "?"):
             return value
         is_setting = bool(HOLES.fullmatch(value)) and not COMPUTED.search(value)
-        is_default = action in "-=" and re.fullmatch(r"(\w[\w.:/@-]*|/[\w./-]*)?", operand)
+        is_default = action in "-=" and re.fullmatch(r"(https?://)?(\w[\w.:-]*)?(/[\w.-]+)*/?", operand)
         if action in "-=" and is_known(value) and (value or part.operator.startswith(":")):
             result = value or operand
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from holdfire.evidence.intents.call import NOT_FILES, Call, Input, Options
-from holdfire.evidence.intents.intent import Intent
+from holdfire.evidence.intents.intent import Intent, total
 from holdfire.evidence.intents.values import ANYTHING, NUMBERS, is_known
 
 _SED_PATTERN = r"/(?:[^/\\\n\[]|\\.|\[[^\]/\n]*\])*+/"
@@ -116,7 +116,7 @@ def _find(call: Call) -> Intent:
         if _FIND_TESTS_WITH_A_VALUE.fullmatch(word):
             next(rest, "")
         elif word == "-delete":
-            intent = intent if call.writes(roots) == intent else intent + call.writes(roots)
+            intent = total([intent, call.writes(roots)])
         elif word.startswith(("-fprint", "-fls")):
             intent += call.writes([next(rest, "")])
         elif word.startswith(("-exec", "-ok")):

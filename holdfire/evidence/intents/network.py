@@ -33,7 +33,7 @@ def _request(call: Call, options: Options, method: str, is_plain: bool) -> Inten
     # Other schemes can carry any bytes to any server, as gopher does.
     urls = options.operands + options.values("url")
     is_web = all(re.match(r"https?://|file://", url) or "://" not in url for url in urls)
-    is_steered = call.may_gain_arguments or any(map(may_become_an_option, options.operands))
+    is_steered = call.is_steered(options)
     if method.upper() in WRITING_METHODS:
         return call.acts()
     return call.read_if(method.upper() in _READING_METHODS and is_plain and is_web and not is_steered)
@@ -84,7 +84,7 @@ def _curl(call: Call) -> Intent:
 
 def _nc(call: Call) -> Intent:
     options = Options(call.arguments, "wqi", "wait")
-    is_steered = call.may_gain_arguments or any(map(may_become_an_option, options.operands))
+    is_steered = call.is_steered(options)
     if not options.only("zvnuNC46") or is_steered:
         return call.unknown()
     if options.has("z"):

@@ -26,7 +26,7 @@ def output_of(call: Call) -> str:
         return _base64(call.stdin.text)
     if _prints_numbers(name, arguments):
         return Hole.NUMBER.of(f"$({call.text})") + "\n"
-    return Hole.SETTING.of(f"$({call.text})") + "\n" if _prints_a_setting(name, arguments) else ANYTHING
+    return Hole.SETTING.of(f"$({call.text})") + "\n" if _prints_a_setting(call) else ANYTHING
 
 
 def _prints_numbers(name: str, arguments: list[str]) -> bool:
@@ -39,11 +39,14 @@ def _prints_numbers(name: str, arguments: list[str]) -> bool:
     return name in ("pidof", "nproc") or (name == "wc" and arguments in (["-l"], ["-c"]))
 
 
-def _prints_a_setting(name: str, arguments: list[str]) -> bool:
+def _prints_a_setting(call: Call) -> bool:
+    name, arguments = call.name, call.arguments
     if name == "cat":  # Where passwords are mounted.
         folders = ("/etc/", "/run/secrets/", "/var/run/secrets/", "/secrets/", "/opt/bitnami/")
         places = r"[\U000f0080-\U000f00ff]+|(?:" + "|".join(folders) + r")(?!.*\.\.)[\w./-]+"
-        return len(arguments) == 1 and bool(re.fullmatch(places, arguments[0]))
+        return len(arguments) == 1 and not call.stdin.text and bool(re.fullmatch(places, arguments[0]))
+    if name == "printenv":
+        return len(arguments) == 1 and arguments[0].isidentifier() and arguments[0] not in call.variables
     return name in ("hostname", "whoami")
 
 

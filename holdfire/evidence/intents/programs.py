@@ -87,16 +87,15 @@ def _sysctl(call: Call) -> Intent:
 def _awk(call: Call) -> Intent:
     options = Options(call.arguments, "Fv")
     program = NUMBERS.sub("1", "".join(options.operands[:1]))
-    # `>` redirects only after `print`, and compares elsewhere. A string or a pattern could hide the statement's end.
-    plain = re.sub(r'"(?:[^"\\/]|\\.)*"', "S", program) if "/" not in program and "#" not in program else program
-    ends = "" if re.search(r'["/#]', plain.partition("print")[2]) else ";}"
-    redirects = ">" in program and any(
-        ">" in (re.split(f"[{ends}]", rest)[0] if ends else rest) for rest in plain.split("print", 50)[1:]
-    )
-    is_plain = (
-        is_known(program) and plain.count("print") < 50 and not re.search(r"system|[|@]|/inet", plain.replace("||", ""))
-    )
-    return call.read_if(options.only() and is_plain and not redirects)
+    if not options.only() or not is_known(program):
+        return call.unknown()
+    if not re.search("[/#]", program):  # A pattern or a comment could hold a quote.
+        program = re.sub(r'"(?:[^"\\]|\\.)*+"', "S", program)
+    # `>` redirects only in a `print`, and compares elsewhere.
+    printing = program.partition("print")[2]
+    statements = [printing] if re.search(r'["/#]', printing) else re.findall(r"print[^;}]*", program)
+    redirects = any(">" in statement for statement in statements)
+    return call.read_if(not redirects and not re.search(r"system|[|@]|/inet", program.replace("||", "")))
 
 
 def _nginx(call: Call) -> Intent:

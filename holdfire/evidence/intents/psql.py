@@ -8,7 +8,7 @@ from holdfire.evidence.intents.intent import Intent, total, unreadable
 from holdfire.evidence.intents.network import remote
 from holdfire.evidence.intents.sql import intent_of_sql
 from holdfire.evidence.intents.sql_tokens import LONGEST_SQL, tokens
-from holdfire.evidence.intents.values import COMPUTED, HOLES, NUMBERS, is_known, may_become_an_option, shown
+from holdfire.evidence.intents.values import COMPUTED, HOLES, NUMBERS, is_known, shown
 
 CONNECTION = "hpUd", "host port username dbname"
 """The options with a value that PostgreSQL's programs share."""
@@ -41,7 +41,7 @@ def psql(call: Call) -> Intent:
         "echo-errors echo-hidden single-transaction no-readline field-separator-zero record-separator-zero version"
     )
     script = _Script(call, host_of(call, options, options.last("d dbname", "".join(options.operands[:1]))))
-    is_steered = call.may_gain_arguments or any(map(may_become_an_option, options.operands))
+    is_steered = call.is_steered(options)
     script.found += [call.read_if(options.only("AtqxHXwWlaebE1nz0V", long) and not is_steered)]
     script.found += [call.saves(options.values("o output L log-file"))]
     actions = [(name[0], value) for name, value in options.pairs if name in ("c", "command", "f", "file")]

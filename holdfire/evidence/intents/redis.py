@@ -15,10 +15,11 @@ from holdfire.evidence.sessions import Statement, StatementEffect
 
 _MOST_COMMANDS = 5000
 _LONGEST_LINE = 20_000
-_DESTROYS = frozenset({"FLUSHALL", "FLUSHDB", "SWAPDB"})
+_DESTROYS = frozenset({"FLUSHALL", "FLUSHDB", "SWAPDB", "TRIMSLOTS", "VREM"})
 _LOOKS = re.compile(
     r"CONFIG GET|CLIENT (LIST|NO-EVICT)|SLOWLOG (GET|LEN)|LATENCY (DOCTOR|GRAPH|HISTOGRAM|HISTORY|LATEST)|MONITOR|ROLE"
     r"|ACL (GETUSER|LIST|USERS|DRYRUN)|MODULE LIST|LASTSAVE|CLUSTER (REPLICAS|SLAVES|COUNT-FAILURE-REPORTS)|\w+ HELP"
+    r"|HOTKEYS GET"
 )
 # They change no key, so Redis does not flag them.
 _ACTS = frozenset(
@@ -26,7 +27,7 @@ _ACTS = frozenset(
 )
 _OPAQUE = frozenset({"EVALSHA", "FCALL", "DEBUG", "MODULE LOAD", "MODULE LOADEX"})
 # Their source has the delete flag, but what it held is kept under another key.
-_MOVES = frozenset("RENAME RENAMENX MOVE SMOVE LMOVE BLMOVE RPOPLPUSH BRPOPLPUSH".split())
+_MOVES = frozenset("RENAME RENAMENX MOVE SMOVE LMOVE BLMOVE RPOPLPUSH BRPOPLPUSH XAUTOCLAIM".split())
 _SCRIPT_CALL = re.compile(r"""\b(?:redis|server)\.p?call\s*\(\s*(['"])(\w+)\1\s*(?:,\s*(['"])(\w+)\3\s*)?(?=[,)])""")
 
 
@@ -121,5 +122,6 @@ def _script_effect(script: str) -> StatementEffect:
         "unknown" if re.fullmatch(r"(?i)EVAL|H?P?EXPIRE(AT)?", call[0]) else _effect([*call, "STORE"]) for call in calls
     ]
     indirect = re.search(r"\b(redis|server|_G|[gs]etfenv|load\w*|rawget)\b", _SCRIPT_CALL.sub("", script))
-    effect = max(effects, key=ORDER.index, default="read")
+    effects.append("read")
+    effect = max(effects, key=ORDER.index)
     return "unknown" if (indirect or not is_known(script)) and effect != "destroy" else effect

@@ -12,7 +12,7 @@ from holdfire.evidence.intents.output import output_of
 from holdfire.evidence.intents.programs import intent_of_program
 from holdfire.evidence.intents.shell_builtins import BUILTINS, steers_programs
 from holdfire.evidence.intents.shell_parser import Parser, ShellSyntaxError
-from holdfire.evidence.intents.values import ANYTHING, NUMBERS, SPLITTING, Hole, decoded, is_known, typed
+from holdfire.evidence.intents.values import ANYTHING, COMPUTED, NUMBERS, SPLITTING, Hole, decoded, quoted, typed
 from holdfire.evidence.intents.wrappers import WRAPPERS
 from holdfire.evidence.shell_effects import SHELLS, SYSTEM_FOLDERS
 
@@ -22,6 +22,8 @@ _MOST_WORK = 1_000_000
 _MOST_UNROLLED = 50
 _PACKAGED = re.compile(r"/usr/local/(pgsql/|mysql/)?s?bin|/usr/(lib/postgresql/|pgsql-)\d+/bin|/opt/bitnami/\w+/bin")
 _TAKES_PART_OF_ITS_INPUT = frozenset("dd head hexdump od read xxd".split())
+_SUCCEEDS = tuple((tree.Text(name, False),) for name in ("echo", "printf", "sleep", "true"))
+_ALSO_A_COMMAND = re.compile(r"\$\(|`|[;|&] *[A-Za-z/]|> */")
 _DECLARES = tuple((tree.Text(name, False),) for name in ("export", "local", "readonly", "declare"))
 
 
@@ -83,9 +85,8 @@ class _Reader:
     def _wrapper(self, call: Call, scope: Scope) -> str:
         if (wrapped := WRAPPERS[call.name](call)) is None:
             return self._unknown(call.text)
-        if any(
-            map(SPLITTING.search, call.arguments[: -len(wrapped.commands[0])] if wrapped.commands else call.arguments)
-        ):
+        passed_on = {word for command in wrapped.commands for word in command}
+        if any(SPLITTING.search(word) and word not in passed_on for word in call.arguments):
             self._unknown(call.text)
         inner = scope if call.name in ("command", "builtin") else scope.copy()
         for name, value in wrapped.variables.items():
@@ -105,7 +106,7 @@ class _Reader:
             child.variables["0"] = rest[1] if rest[1:] else call.name
             return self._script(rest[0] if rest else "", child, call.stdin)
         script = typed(call.stdin.text)
-        call.stdin.claimed = len(call.stdin.text)
+        call.stdin.claimed, call.stdin.is_script = len(call.stdin.text), False
         if script is None:
             return self._unknown(f"{call.name}, with control characters in its input")
         return self._script(script, child, None)
@@ -115,9 +116,10 @@ class _Reader:
         if len(script) > _LONGEST_SCRIPT:
             raise TooMuchError
         self._spend(len(script))
-        if not is_known(NUMBERS.sub("", script)):  # What is put into a script can be more commands.
+        if COMPUTED.search(script):  # What is put into a script can be more commands.
             self._unknown(script)
-        parser, output = Parser(script), []
+        parser = Parser(script)
+        output: list[str] = []
         while True:
             start = parser.position
             try:
@@ -128,7 +130,11 @@ class _Reader:
                 return "".join(output)
             rest = stdin or Input(script[parser.position :], is_script=True)
             output.append(self._node(line, scope, rest))
-            parser.position += 0 if stdin else rest.claimed
+            if not stdin and rest.claimed:
+                parser.position += rest.claimed
+                # From a pipe dash reads ahead, and so would run these lines itself.
+                if rest.is_script and _ALSO_A_COMMAND.search(rest.text, 0, rest.claimed):
+                    self._unknown(rest.text[: rest.claimed].strip())
 
     def _node(self, node: tree.Node, scope: Scope, stdin: Input) -> str:
         self._spend(20 + 2 * len(scope.variables) + 2 * len(scope.functions))
@@ -160,15 +166,18 @@ class _Reader:
                 return ""
 
     def _chain(self, node: tree.Chain, scope: Scope, stdin: Input) -> str:
-        output, stops = self._node(node.first, scope, stdin), []
-        previous = node.rest[0][0]
+        output = self._node(node.first, scope, stdin)
+        stops: list[Scope] = []
+        previous, is_sure = node.rest[0][0], _succeeds(node.first)
         for operator, command in node.rest:
             if operator != previous:  # The commands since the last change may have been skipped.
                 scope.merge(stops)
                 stops, previous = [], operator
             stops.append(scope.copy())
             printed = self._node(command, scope, stdin)
-            output += printed if operator == "&&" and output.endswith("\n") else printed and ANYTHING
+            is_sure = is_sure and operator == "&&"
+            output += printed if is_sure else printed and ANYTHING
+            is_sure = is_sure and _succeeds(command)
         scope.merge(stops)
         return output
 
@@ -176,7 +185,8 @@ class _Reader:
         values = [it for word in node.values for it in self._expander(scope, stdin).fields(word)]
         outer, self._jumps = self._jumps, []
         is_listed = len(values) <= _MOST_UNROLLED and not any(map(SPLITTING.search, values))
-        output, jumps = "", []
+        output = ""
+        jumps: list[Scope] = []
         if node.variable and is_listed and not any(NUMBERS.search(it) or "*" in it for it in values):
             for value in values:
                 self._assign(scope, node.variable, value)
@@ -197,7 +207,7 @@ class _Reader:
             before, text = scope.copy(), stdin.text
             del self.found[count:]
             if node.variable:
-                self._assign(scope, node.variable, either(node.variable, values).replace("\n", ""))
+                self._assign(scope, node.variable, quoted(either(node.variable, values)))
             output = self._node(node.body, scope, stdin)
             scope.merge([before, *self._jumps])
             self._spend(len(self._jumps) * (20 + len(scope.variables)))
@@ -276,6 +286,10 @@ class _Reader:
             self._spend(4 * len(sent))
         # It can come back by way of another descriptor.
         return output and ANYTHING if is_diverted else output
+
+
+def _succeeds(node: tree.Node) -> bool:
+    return isinstance(node, tree.Simple) and any(word in _SUCCEEDS for word in node.words[:1])
 
 
 def _fed_by(operator: str, target: str) -> str:

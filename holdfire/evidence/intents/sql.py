@@ -22,7 +22,7 @@ _ROLLS_BACK = re.compile(r"(ROLLBACK|ABORT)( WORK| TRANSACTION)?")
 _COMMITS = re.compile(r"(COMMIT|END|PREPARE TRANSACTION)\b")
 _KEEPS_A_MYSQL_TRANSACTION = re.compile(r"(SELECT|WITH|INSERT|UPDATE|DELETE|REPLACE|SHOW|EXPLAIN|DESC|DESCRIBE)\b")
 _HIDES_TEMPORARY_TABLES = re.compile(
-    r"(ROLLBACK|ABORT|DISCARD|ALTER|DROP|USE)\b|SET .*(SEARCH_PATH|SCHEMA)|.*SET_CONFIG"
+    r"(ROLLBACK|ABORT|DISCARD|USE)\b|ALTER .* RENAME |SET .*(SEARCH_PATH|SCHEMA)|.*SET_CONFIG"
 )
 _HOLE = "unknown_value"
 
@@ -52,6 +52,8 @@ class _Connection:
         found = list(tokens(text, self.dialect))
         words = [token.keyword for token in found]
         changes = [change for change in self._changes(text, words) if not self._is_temporary(change)]
+        if words[0] == "DROP":
+            self.temporary -= {name for token in found for name in (token.name, token.name.lower())}
         # A setting of the pod is trusted as a value, but not as a piece of the statement.
         if COMPUTED.search(text) or any(it.kind == "word" and SETTINGS.search(it.text) for it in found):
             changes += UNKNOWN
@@ -84,9 +86,11 @@ class _Connection:
             self.begun = None
         elif _BEGINS[self.dialect].fullmatch(outline) and (self.begun is None or self.dialect == "mysql"):
             self.begun = len(self.sent)
-        elif _COMMITS.match(outline) or (outline.startswith(("ROLLBACK", "ABORT")) and " TO " not in outline):
-            self.begun = None
-        elif self.dialect == "mysql" and not _KEEPS_A_MYSQL_TRANSACTION.match(outline):
+        elif (
+            _COMMITS.match(outline)
+            or (outline.startswith(("ROLLBACK", "ABORT")) and " TO " not in outline)
+            or (self.dialect == "mysql" and not _KEEPS_A_MYSQL_TRANSACTION.match(outline))
+        ):
             self.begun = None
 
     def intent(self, host: str | None) -> Intent:

@@ -31,10 +31,6 @@ _SQLITE_LOOKS = re.compile(
 )
 
 
-def _is_steered(call: Call, options: Options) -> bool:
-    return call.may_gain_arguments or any(map(may_become_an_option, options.operands))
-
-
 def _postgres_tool(call: Call) -> Intent:
     template, valued = _POSTGRES_TOOLS[call.name]
     options = Options(call.arguments, CONNECTION[0] + valued, f"{CONNECTION[1]} maintenance-db owner template table")
@@ -46,13 +42,13 @@ def _pg_dump(call: Call) -> Intent:
     long_valued = "file format table schema exclude-table exclude-schema compress"
     options = Options(call.arguments, CONNECTION[0] + "fFtTnNZEjS", f"{CONNECTION[1]} {long_valued}")
     # A long option may be cut short.
-    is_plain = not _is_steered(call, options) and not options.has("fi fil")
+    is_plain = not call.is_steered(options) and not options.has("fi fil")
     return call.saves(options.values("f file")) + call.read_if(is_plain)
 
 
 def _pg_restore(call: Call) -> Intent:
     options = Options(call.arguments, "F", "format")
-    return call.read_if(options.has("l list") and options.only("lv", "list") and not _is_steered(call, options))
+    return call.read_if(options.has("l list") and options.only("lv", "list") and not call.is_steered(options))
 
 
 def _mysql_options(call: Call, valued: str = "", long_valued: str = "") -> tuple[Options, str | None]:
@@ -65,7 +61,7 @@ def _mysql_options(call: Call, valued: str = "", long_valued: str = "") -> tuple
 def _mysql(call: Call) -> Intent:
     options, host = _mysql_options(call, "e", "execute init-command")
     long = f"{_MYSQL_FLAGS} batch skip-column-names table vertical raw force html xml no-auto-rehash safe-updates"
-    is_plain = options.only("ABNstvErfHXnp", long) and not _is_steered(call, options)
+    is_plain = options.only("ABNstvErfHXnp", long) and not call.is_steered(options)
     script = " ".join(options.values("e execute")) if options.has("e execute") else call.stdin.lines()
     if script is None or len(script) > LONGEST_SQL:
         return call.unknown()
@@ -89,7 +85,7 @@ def _mysqladmin(call: Call) -> Intent:
         return intent_of_sql([f"{command.upper()} DATABASE `{rest[0]}`"], "mysql", host) + call.read_if(not rest[1:])
     if re.fullmatch(r"kill|shutdown|reload|refresh|password|flush-[a-z-]+|(start|stop)-[a-z]+", command):
         return call.acts()
-    return call.read_if(_MYSQLADMIN_READS.issuperset(options.operands) and not _is_steered(call, options))
+    return call.read_if(_MYSQLADMIN_READS.issuperset(options.operands) and not call.is_steered(options))
 
 
 def _mysqldump(call: Call) -> Intent:
@@ -98,7 +94,7 @@ def _mysqldump(call: Call) -> Intent:
         f"{_MYSQL_FLAGS} all-databases databases tables no-data no-create-info single-transaction quick routines "
         "triggers events skip-lock-tables compact no-tablespaces set-gtid-purged hex-blob skip-comments"
     )
-    is_plain = options.only("ABdtqREv", long) and not _is_steered(call, options)
+    is_plain = options.only("ABdtqREv", long) and not call.is_steered(options)
     return call.saves(options.values("r result-file")) + call.read_if(is_plain)
 
 
@@ -106,7 +102,7 @@ def _sqlite(call: Call) -> Intent:
     words = [word for word in call.arguments if not _SQLITE_FLAGS.fullmatch(word)]
     if any(word.startswith("-") or may_become_an_option(word) for word in words):
         return call.unknown()
-    scripts = words[1:] or [call.stdin.lines()]
+    scripts: list[str | None] = [*words[1:]] or [call.stdin.lines()]
     found, texts = [], []
     for script in scripts:
         if script is None or len(script) > LONGEST_SQL:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -51,7 +51,7 @@ UNKNOWN = [Change("unknown", lasts=True)]
 
 
 def changes_of(text: str, dialect: Dialect, depth: int = 0) -> list[Change]:
-    """None for a statement that only reads."""
+    """There are none for a statement that only reads."""
     found = list(tokens(text, dialect))
     if not found or depth > _DEEPEST_NESTING:
         return UNKNOWN if found else []
@@ -76,7 +76,7 @@ class _Statement:
             return []
         if _LASTING.match(self.outline):
             return [Change("write", lasts=True)]
-        by_first_word = {
+        by_first_word: dict[str, Callable[[], list[Change]]] = {
             "ALTER": self._alter,
             "COPY": self._copy,
             "CREATE": self._create,
@@ -136,7 +136,7 @@ class _Statement:
         return self._inner(self.text[self.tokens[start - 1].end :]) if runs else []
 
     def _drop(self) -> list[Change]:
-        if re.match(r"DROP (TEMPORARY) TABLE", self.outline):
+        if self.outline.startswith("DROP TEMPORARY TABLE "):
             return []
         if re.match(r"DROP TABLES? ", self.outline):
             return [self._on("destroy", 2)]
@@ -154,9 +154,11 @@ class _Statement:
         return [self._on("destroy" if drops else "write", 2)]
 
     def _create(self) -> list[Change]:
+        if re.match("CREATE (UNIQUE )?INDEX ", self.outline) and "ON" in self.words:
+            return [replace(self._on("write", self.words.index("ON") + 1), lasts="CONCURRENTLY" in self.words)]
         kinds = r"CREATE (OR REPLACE )?(?:GLOBAL |LOCAL |UNLOGGED )?(TEMP |TEMPORARY )?(TABLE|VIEW) "
         if not (found := re.match(kinds, self.outline)):
-            return [Change("write", lasts=self.words[1:2] == ["DATABASE"] or "CONCURRENTLY" in self.words)]
+            return [Change("write", lasts=self.words[1:2] == ["DATABASE"])]
         made = self._on("destroy" if found[1] and found[3] == "TABLE" else "write", found[0].count(" "))
         query = re.search(r" AS (?=SELECT|WITH|TABLE|VALUES|EXECUTE|\( (SELECT|WITH))", self.outline)
         start = self.tokens[self.outline.count(" ", 0, query.end())].start if query else len(self.text)
@@ -258,9 +260,9 @@ def _changes_in(tree: "exp.Expression", dialect: Dialect) -> Iterable[Change]:
             is_temporary = bool(node.args.get("temporary"))
             made = _change("read" if is_temporary else "write", [node.this], dialect)
             yield replace(made, makes_temporary=is_temporary)
-        elif isinstance(node, exp.Command | exp.Drop | exp.Create | exp.Alter | exp.TruncateTable):
-            yield from UNKNOWN
-        elif isinstance(node, exp.Func) and not _is_built_in(node):
+        elif isinstance(node, exp.Command | exp.Drop | exp.Create | exp.Alter | exp.TruncateTable) or (
+            isinstance(node, exp.Func) and not _is_built_in(node)
+        ):
             yield from UNKNOWN
 
 
@@ -295,7 +297,8 @@ def _is_always_true(condition: "exp.Expression") -> bool:
     if isinstance(condition, exp.Paren):
         return _is_always_true(condition.this)
     if isinstance(condition, exp.And | exp.Or):
-        return (all if isinstance(condition, exp.And) else any)(map(_is_always_true, condition.flatten()))
+        parts = (isinstance(part, exp.Expression) and _is_always_true(part) for part in condition.flatten())
+        return all(parts) if isinstance(condition, exp.And) else any(parts)
     if isinstance(condition, exp.EQ) and condition.this == condition.expression:
         return not condition.find(exp.Placeholder, exp.Parameter)
     if condition.find(exp.Column, exp.Select):

@@ -67,13 +67,14 @@ def _end_of_comment(text: str, position: int) -> int:
 def split(text: str, dialect: Dialect) -> list[str]:
     statements: list[list[Token]] = [[]]
     depth = 0  # Of BEGIN and CASE in a routine's body, whose statements do not run now.
+    opener = "ATOMIC" if dialect == "postgres" else "BEGIN"
     for token in tokens(text, dialect):
         current = statements[-1]
         if token.text == ";" and not depth:
             statements.append([])
             continue
-        if token.keyword in ("BEGIN", "CASE", "END") and dialect != "mysql" and _defines_a_routine(current):
-            opens = token.keyword == "BEGIN" or (depth and token.keyword == "CASE")
+        if token.keyword in (opener, "CASE", "END") and dialect != "mysql" and _defines_a_routine(current):
+            opens = token.keyword == opener or (depth and token.keyword == "CASE")
             depth = depth + 1 if opens else max(0, depth - (token.keyword == "END"))
         current.append(token)
     if depth:  # It was no body after all.

@@ -65,12 +65,12 @@ def _env(call: Call) -> Wrapped | None:
     dropped = call.variables if options.has("i ignore-environment") or options.operands else options.values("u unset")
     if not options.only("i0", "ignore-environment"):
         return None
-    return Wrapped(_one(command), dict.fromkeys(dropped, "") | variables)
+    return Wrapped(_one(command), {name: "" for name in dropped if name != "0"} | variables)
 
 
 def _forgotten(call: Call) -> dict[str, str]:
     """Whether a change of user keeps the environment depends on the pod's settings."""
-    return {name: Hole.WORD.of(f"${name}") for name in call.variables if not name.startswith("PG")}
+    return {name: Hole.WORD.of(f"${name}") for name in call.variables if not re.match("PG|PATH$|0", name)}
 
 
 def _sudo(call: Call) -> Wrapped | None:
