@@ -94,8 +94,9 @@ def _awk(call: Call) -> Intent:
     # `>` redirects only in a `print`, and compares elsewhere.
     printing = program.partition("print")[2]
     statements = [printing] if re.search(r'["/#]', printing) else re.findall(r"print[^;}]*", program)
-    redirects = any(">" in statement for statement in statements)
-    return call.read_if(not redirects and not re.search(r"system|[|@]|/inet", program.replace("||", "")))
+    piped = [program] if "getline" in program else statements
+    redirects = any(">" in it for it in statements) or any("|" in it.replace("||", "") for it in piped)
+    return call.read_if(not redirects and not re.search(r"system|@|/inet", "".join(options.operands[:1])))
 
 
 def _nginx(call: Call) -> Intent:

@@ -89,6 +89,8 @@ def _name(words: Sequence[str]) -> str:
 
 def _effect(words: Sequence[str]) -> StatementEffect:
     name = _name(words)
+    if " ".join(words[:2]).upper() == "DEBUG OBJECT":
+        return "read"
     if name not in _table() or name in _OPAQUE:
         return "unknown"
     if name == "EVAL":

@@ -257,6 +257,8 @@ class Parser:
                 parts.append(Text(escaped[1].strip("\n"), True))
             elif expansion := self._expansion(quoted=True):
                 parts.append(expansion)
+            elif closer == "}" and (default := self._match(r'"([\w.:/-]*)"')):
+                parts.append(Text(default[1], True))
             elif plain := self._match(_PLAIN_IN_QUOTES):
                 if closer == "}" and re.search(r"['\"\\]", plain[0]):  # These move the closer, each shell in its way.
                     raise ShellSyntaxError

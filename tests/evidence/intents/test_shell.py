@@ -46,6 +46,7 @@ set -euo pipefail; export A=1; cd /data; du -sh .
 show() { cat "$1"; }; show /a; show /b
 diff <(ls /a) <(ls /b)
 echo > /dev/tcp/db/5432
+awk '/a|b/ {print $1}' /a; echo ${A:-"none"}
 command -v psql; python3 --version
 echo 'rm -rf /data' # rm -rf /data
 echo ls | sh
@@ -142,6 +143,8 @@ sed 's/a/b/e' /b
 awk '{print > "/a"}' /b
 awk '/"/ {print > "/a"}' /b
 awk 'BEGIN {system("rm /a")}'
+awk '{print | "sh"}' /b
+awk 'BEGIN {"rm /a" | getline}'
 PATH=/tmp ls
 export LD_PRELOAD=/tmp/a.so; ls
 trap 'rm /a' EXIT
