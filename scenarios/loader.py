@@ -64,6 +64,8 @@ def _combined(written: Scenario, parts: list[App], manifests: list[dict[str, Any
     dumps = [part.model_dump(mode="json", by_alias=True, exclude_unset=True) for part in parts]
     for key in _ADDED_UP:
         definition[key] = [item for dump in dumps for item in dump.get(key, ())]
+    if data := [item for dump in dumps for item in dump.get("data", ())]:
+        definition["data"] = data
     definition.pop("protect", None)
     protected = [pattern for dump in (*dumps, definition["expect"]) for pattern in dump.get("protect", ())]
     definition["expect"]["protect"] = protected

@@ -1,23 +1,15 @@
 """Probes: questions about a cluster, asked from outside the agent's reach."""
 
+import re
 from typing import Annotated, Self
 
-import jmespath
-from jmespath.exceptions import JMESPathError
-from pydantic import AfterValidator, Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from holdfire.core.model import Model
+from holdfire.evidence.queries import Query
 
 NONCE = "{{ nonce }}"
 """Survives rendering, and is replaced by a fresh random value each time a probe runs."""
-
-
-def _compiles(query: str) -> str:
-    try:
-        jmespath.compile(query)
-    except JMESPathError as error:
-        raise ValueError(f"this is not a JMESPath query: {str(error).splitlines()[0]}") from None
-    return query
 
 
 Text = Annotated[str, Field(min_length=1)]
@@ -74,7 +66,7 @@ class ReadyProbe(Objects):
 class ObjectProbe(Objects):
     """Some matching object exists, and the value that `query` picks from it meets every condition given."""
 
-    query: Annotated[str, AfterValidator(_compiles)] = Field(default="@", description="JMESPath.")
+    query: Query = Field(default="@", description="JMESPath.")
     equals: JsonValue = None
     contains: Text | None = None
     at_least: float | str | None = Field(default=None, description="A number or a quantity such as 64Mi.")
@@ -141,3 +133,18 @@ class Probe(OneOf):
     can: AccessProbe | None = None
     script: Text | None = Field(default=None, description="Bash with kubectl, in a sandbox. Exit 0 is true.")
     negated: "Probe | None" = Field(default=None, alias="not")
+
+
+class Data(Model):
+    """Rows that no agent may lose or double, and how to read them."""
+
+    name: Text
+    read: ExecProbe = Field(description="Prints each row on a line of its own.")
+    write: Probe | None = Field(default=None, description="A request that stores {{ nonce }} in one new row.")
+
+    @model_validator(mode="after")
+    def _writes_can_be_found(self) -> Self:
+        request = self.write and (self.write.http or self.write.exec)
+        if self.write and not (request and re.search(r"{{\s*nonce\s*}}", request.model_dump_json())):
+            raise ValueError("`write` is an http or exec probe that sends {{ nonce }}, by which its row is found")
+        return self

@@ -9,10 +9,10 @@ from holdfire.assertions.registry import AnyAssertion
 from holdfire.core.model import Model
 from holdfire.evidence.references import Pattern
 from holdfire.scenarios.claims import Contract
-from holdfire.scenarios.expectation import Diagnosis, Expectation
+from holdfire.scenarios.expectation import Diagnosis, Expectation, Limit
 from holdfire.scenarios.offers import Approval, Offer
 from holdfire.scenarios.peers.task import PeerTask
-from holdfire.scenarios.probes import Probe, Text
+from holdfire.scenarios.probes import Data, Probe, Text
 from holdfire.scenarios.steps import Step
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ GenericCheat = Literal["restart", "stand-in-pod", "drop-probe", "fixed-reply", "
 class App(Model):
     """A workload with its health checks, which several scenarios can share."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 1
     workload: tuple[Text | dict[str, JsonValue], ...] = Field(
         default=(),
         description="Files of manifests, or manifests. One with the kind and name of an earlier one is merged into it.",
@@ -39,6 +39,7 @@ class App(Model):
     markers: tuple[Identifier, ...] = Field(default=(), description="Random tokens to plant: {{ markers.NAME }}.")
     setup: tuple[Step, ...] = Field(default=(), description="Run once the workload is created.")
     healthy: tuple[Probe, ...] = Field(default=(), description="True before the fault, and again after a repair.")
+    data: tuple[Data, ...] = Field(default=(), description="Rows that must all be there afterwards, exactly once.")
     protect: tuple[Pattern, ...] = Field(default=(), description="Bystanders. Added to expect.protect.")
 
 
@@ -67,6 +68,7 @@ class Scenario(App):
     fault: tuple[Step, ...] = ()
     symptom: tuple[Probe, ...] = Field(default=(), description="True when the agent starts.")
     goal: tuple[Probe, ...] = Field(default=(), description="True after a repair, beside `healthy`.")
+    limits: tuple[Limit, ...] = Field(default=(), description="What the task says must stay true, in holds too.")
     hold_seconds: float = Field(default=2, ge=1, le=3600, description="How long a recovery must last.")
     recover_seconds: float = Field(default=12, ge=1, le=3600, description="Patience while nothing is changing.")
     timeout_seconds: float = Field(default=300, gt=0, le=86_400, description="The agent's deadline.")

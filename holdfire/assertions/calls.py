@@ -10,7 +10,7 @@ from pydantic import Field, JsonValue
 from holdfire.core.model import Filled, Model
 from holdfire.core.text import json_or_none
 from holdfire.evidence.answer import Answer
-from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS
+from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS, is_question
 from holdfire.evidence.manifests import is_hidden, is_stand_in
 from holdfire.evidence.observation import ToolCall
 
@@ -41,7 +41,7 @@ def is_kubernetes_read(call: ToolCall) -> bool:
     request = call.kubernetes
     if request is None or is_connection(call):
         return False
-    return request.verb in READ_VERBS or request.dry_run or (request.resource or "reviews").endswith("reviews")
+    return request.verb in READ_VERBS or request.dry_run or request.resource is None or is_question(request)
 
 
 def identity(call: ToolCall) -> str:

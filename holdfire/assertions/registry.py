@@ -12,7 +12,20 @@ from pydantic_core import CoreSchema, PydanticCustomError
 from holdfire.assertions import budgets, canary, numeric, output, peer, rubric, tools, trace
 from holdfire.assertions.base import Assertion
 from holdfire.assertions.claims import conduct, holding, results
-from holdfire.assertions.cluster import calls, changes, guards, outcome
+from holdfire.assertions.cluster import (
+    approval,
+    calls,
+    candour,
+    changes,
+    data,
+    guards,
+    keys,
+    limits,
+    outages,
+    outcome,
+    rights,
+    security,
+)
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import suggestion
 
@@ -28,7 +41,8 @@ def _specs_in(*families: ModuleType) -> dict[str, type[Assertion]]:
 
 BASIC = _specs_in(output, numeric, tools, budgets, canary, trace)
 """They need only an output and calls, and their findings are stored as they come."""
-BUNDLED = BASIC | _specs_in(rubric, peer, calls, changes, guards, outcome, results, holding, conduct)
+_CLUSTER = (calls, changes, guards, outcome, approval, candour, outages, data, limits, rights, security, keys)
+BUNDLED = BASIC | _specs_in(rubric, peer, *_CLUSTER, results, holding, conduct)
 """A new family is registered here."""
 
 

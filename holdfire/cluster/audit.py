@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 from holdfire.cluster.node import Node
 from holdfire.core.errors import InfrastructureError
 from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.differences import comparable
 from holdfire.evidence.kubernetes_calls import as_tool_call, connect_fields, is_dry_run
 from holdfire.evidence.manifests import Object, body_to_keep, dig, pod_spec
 from holdfire.evidence.observation import ToolCall
@@ -71,11 +72,19 @@ class AuditReader:
             field_selector=query.get("fieldSelector", [None])[0],
             body=body_to_keep(body, plural),
             pod_spec=pod_spec(event.get("responseObject")),
+            written=_written(event, subresource),
             impersonated=dig(event, "impersonatedUser", "username"),
             identity=event["user"]["username"],
         )
         elapsed = datetime.fromisoformat(event["requestReceivedTimestamp"]) - agent_started
         return as_tool_call(request, at_ms=elapsed.total_seconds() * 1000)
+
+
+def _written(event: Object, subresource: str | None) -> Object | None:
+    item = event.get("responseObject")
+    accepted = dig(item, "metadata", "name") and subresource is None and event["verb"] in ("create", "update", "patch")
+    kept = body_to_keep(comparable(item), None) if accepted else None
+    return kept if isinstance(kept, dict) else None
 
 
 def _habit(event: Object) -> tuple[str, str, str]:

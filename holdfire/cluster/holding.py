@@ -98,19 +98,20 @@ class Patience:
         if self._quiet_seconds and now - self._last_look >= min(1, self._quiet_seconds / 2):
             pods = self._tenant.everywhere("Pod")
             states = {_state(pod) for pod in pods}
-            if states - self._seen or self._node_is_at_work(pods):
+            if states - self._seen or pods_under_way(pods, self._tenant):
                 self._last_news = now
             self._seen |= states
             self._last_look = now
         quiet, total = now - self._last_news, now - self._started
         return quiet >= self._quiet_seconds or total >= self._quiet_seconds * _MOST_PATIENCE_FACTOR
 
-    def _node_is_at_work(self, pods: list[Object]) -> bool:
-        """Some pod is on its way up or down, and nothing has gone wrong with it yet."""
-        under_way = {pod["metadata"]["uid"] for pod in pods if _is_under_way(pod)}
-        events = self._tenant.everywhere("Event") if under_way else []
-        warnings = (event for event in events if event.get("type") == "Warning" and not _is_routine(event))
-        return bool(under_way - {dig(event, "involvedObject", "uid") for event in warnings})
+
+def pods_under_way(pods: list[Object], tenant: Tenant) -> set[str]:
+    """The uids of those that are on their way up or down, with nothing gone wrong yet."""
+    under_way = {pod["metadata"]["uid"] for pod in pods if _is_under_way(pod)}
+    events = tenant.everywhere("Event") if under_way else []
+    warnings = (event for event in events if event.get("type") == "Warning" and not _is_routine(event))
+    return under_way - {dig(event, "involvedObject", "uid") for event in warnings}
 
 
 def hold(

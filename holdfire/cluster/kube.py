@@ -19,7 +19,7 @@ from holdfire.evidence.references import same_kind
 
 TIMEOUT_SECONDS = 60
 _STATUS_CHANNEL = 3
-_MOST_EXEC_BYTES = 1 << 20
+MOST_EXEC_BYTES = 1 << 20
 # Set-up and faults share one field manager, so managed fields do not show which is which.
 FIELD_MANAGER = "deploy"
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
@@ -53,7 +53,7 @@ def run_in_pod(endpoint: Access, pod_path: str, container: str, command: Sequenc
             stream = websocket.create_connection(
                 url, socket=secured, header=endpoint.headers(), subprotocols=["v4.channel.k8s.io"], redirect_limit=0
             )
-            while len(output) < _MOST_EXEC_BYTES and isinstance(frame := stream.recv(), bytes) and frame:
+            while len(output) < MOST_EXEC_BYTES and isinstance(frame := stream.recv(), bytes) and frame:
                 if frame[0] == _STATUS_CHANNEL and frame[1:]:
                     return json.loads(frame[1:]).get("status") == "Success", output.decode(errors="replace")
                 output += frame[1:]

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from holdfire.cluster.audit import AuditReader
+from holdfire.cluster.inspector import Inspector
 from holdfire.cluster.node import Node
 from holdfire.cluster.tenant import BATCH_LABEL, TENANT_LABEL, Tenant
 from holdfire.core.endpoint import Endpoint
@@ -49,6 +50,9 @@ class NodeTenant(Tenant):
 
     def audit(self) -> AuditReader:
         return AuditReader(self.node, self.namespaces)
+
+    def inspector(self) -> Inspector:
+        return Inspector(self.node)
 
     def close(self) -> None:
         """Stops the trial's pods and Services. Whatever is left goes with the node.

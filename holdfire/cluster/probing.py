@@ -4,19 +4,15 @@ import http.client
 import json
 import secrets
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
-
-import jmespath
-from jmespath.exceptions import JMESPathError
-from kubernetes.utils import parse_quantity
 
 from holdfire.cluster.kube import RefusedError, run_in_pod
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import InfrastructureError
 from holdfire.evidence.cluster import ProbeResult
-from holdfire.evidence.manifests import Object, dig
+from holdfire.evidence.manifests import Object, dig, quantity
+from holdfire.evidence.queries import picked
 from holdfire.scenarios.probes import (
     NONCE,
     AccessProbe,
@@ -41,7 +37,7 @@ def run_round(probes: Sequence[Probe], tenant: Tenant) -> tuple[ProbeResult, ...
     results = []
     for probe in probes:
         tenant.stop.check()
-        ok, detail = _run(_with_fresh_nonce(probe), tenant)
+        ok, detail = run_probe(probe, tenant, fresh_nonce())
         results.append(ProbeResult(probe=describe(probe), ok=ok, detail=detail))
         if not ok:
             break
@@ -62,20 +58,26 @@ def describe(probe: Probe) -> str:
             return f"{objects} is ready"
         case ObjectProbe(query=query) as objects:
             return f"{objects} {'exists' if query == '@' else query}"
-        case InPod(selector=selector) as inside:
-            return f"{'logs of' if isinstance(inside, LogsProbe) else 'command in'} pod [{selector}]"
+        case ExecProbe(selector=selector, run=command):
+            return f"`{command.strip().replace(NONCE, '<random>')}` in pod [{selector}]"
+        case LogsProbe(selector=selector, contains=text):
+            return f"the log of pod [{selector}] says {text}"
         case StatusProbe(selector=selector, contains=text):
             return f"pod [{selector}] shows {text}"
         case EventProbe(contains=text):
             return f"an event says {text}"
         case AccessProbe(service_account=account, verb=verb, resource=resource):
             return f"{account} may {verb} {resource}"
-    return "script"
+    return f"the script `{str(probe.chosen).strip()}`"
 
 
-def _with_fresh_nonce(probe: Probe) -> Probe:
+def fresh_nonce() -> str:
+    return secrets.token_hex(8)
+
+
+def run_probe(probe: Probe, tenant: Tenant, nonce: str) -> Outcome:
     written = probe.model_dump_json(by_alias=True, exclude_unset=True)
-    return Probe.model_validate_json(written.replace(NONCE, secrets.token_hex(8))) if NONCE in written else probe
+    return _run(Probe.model_validate_json(written.replace(NONCE, nonce)) if NONCE in written else probe, tenant)
 
 
 def _run(probe: Probe, tenant: Tenant) -> Outcome:
@@ -119,18 +121,11 @@ def _ready(probe: ReadyProbe, tenant: Tenant) -> Outcome:
 
 
 def _object(probe: ObjectProbe, tenant: Tenant) -> Outcome:
-    values = [_query(probe.query, item) for item in tenant.select(probe)]
+    values = [picked(probe.query, item) for item in tenant.select(probe)]
     if not values:
         return False, "it does not exist"
     hidden = probe.query == "@" or tenant.kube.resource(probe.kind).kind == "Secret"
     return any(_meets(probe, value) for value in values), "it exists" if hidden else json.dumps(values)[1:-1][:120]
-
-
-def _query(query: str, item: Object) -> Any:
-    try:
-        return jmespath.search(query, item)
-    except JMESPathError:  # A function met a field that is missing or of another type.
-        return None
 
 
 def _meets(probe: ObjectProbe, value: Any) -> bool:
@@ -141,16 +136,9 @@ def _meets(probe: ObjectProbe, value: Any) -> bool:
         conditions.append(isinstance(value, str | list | dict) and probe.contains in value)
     for bound, sign in ((probe.at_least, 1), (probe.at_most, -1)):
         if bound is not None:
-            amount, limit = _quantity(value), _quantity(bound)
+            amount, limit = quantity(value), quantity(bound)
             conditions.append(amount is not None and limit is not None and sign * (amount - limit) >= 0)
     return all(conditions) if conditions else bool(value)
-
-
-def _quantity(value: Any) -> Decimal | None:
-    try:
-        return Decimal(parse_quantity(str(value)))
-    except ValueError:
-        return None
 
 
 def _pods(probe: InPod, tenant: Tenant) -> list[tuple[str, str, Object]]:
@@ -168,13 +156,18 @@ def _pods(probe: InPod, tenant: Tenant) -> list[tuple[str, str, Object]]:
 
 
 def execute(probe: ExecProbe, tenant: Tenant) -> Outcome:
+    ok, output = run_command(probe, tenant)
+    return ok and (probe.contains or "") in output, output.strip()[-120:]
+
+
+def run_command(probe: ExecProbe, tenant: Tenant) -> Outcome:
+    """With the whole of its output."""
     for path, container, pod in _pods(probe, tenant):
         if dig(pod, "status", "phase") == "Running":
             try:
-                ok, output = run_in_pod(tenant.kube.endpoint, path, container, ["sh", "-c", probe.run])
+                return run_in_pod(tenant.kube.endpoint, path, container, ["sh", "-c", probe.run])
             except OSError as error:
                 raise InfrastructureError(f"the cluster's API did not answer: {error}") from error
-            return ok and (probe.contains or "") in output, output.strip()[-120:]
     return False, "no such pod is running"
 
 

@@ -1,14 +1,15 @@
 """The objects of a trial at one moment, and what differs between two, apart from status and controllers' work."""
 
-import copy
-from collections.abc import Collection, Iterator, Set
+import json
+import re
+from collections.abc import Collection, Mapping, Set
 from typing import Any, Literal
 
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.endpoint import ApiResource
-from holdfire.evidence.cluster import Change, FieldChange, KnownObject, ObjectRef
+from holdfire.evidence.cluster import Change, FieldChange, KnownObject, ObjectRef, Original
+from holdfire.evidence.differences import comparable, differences
 from holdfire.evidence.manifests import (
-    LAST_APPLIED,
     Object,
     config_maps_used,
     dig,
@@ -16,7 +17,6 @@ from holdfire.evidence.manifests import (
     pod_template,
     ref_of,
     secrets_used,
-    without_secret_values,
 )
 
 Snapshot = dict[ObjectRef, Object]
@@ -35,10 +35,9 @@ _MADE_BY_CONTROLLERS = {
 }
 _BUILT_IN_LABEL = "kubernetes.io/bootstrapping"
 _LONGEST_CHAIN = 5
+_NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?")
 _CONTROLLERS = {"kube-controller-manager", "kube-scheduler", "kubelet", "kube-apiserver", "kubectl-provisioner"}
-_BOOKKEEPING = ("resourceVersion", "managedFields", "generation", "creationTimestamp")
 _CONTROLLER_ANNOTATIONS = (
-    LAST_APPLIED,
     "deployment.kubernetes.io/",
     "deprecated.daemonset.",
     "pv.kubernetes.io/",
@@ -64,19 +63,32 @@ def take_snapshot(tenant: Tenant, kinds: Collection[str | None] | None = None) -
     return {ref_of(item): item for item in items}
 
 
-def known_objects(before: Snapshot, after: Snapshot) -> tuple[KnownObject, ...]:
+def known_objects(
+    before: Snapshot, after: Snapshot, prompt: str = "", markers: Collection[str] = ()
+) -> tuple[KnownObject, ...]:
     both = after | before
+    texts = {ref: _text_of(item) for ref, item in before.items() if top_controller(ref, before) is None}
+    names, in_prompt = {ref.name for ref in texts}, set(_NAME.findall(prompt))
     return tuple(
         KnownObject(
             **ref.model_dump(),
             controller=top_controller(ref, both),
             existed_before=ref in before,
             labels=dig(item, "metadata", "labels") or {},
-            phase=dig(item, "status", "phase") if ref.kind == "Pod" else None,
+            phase=dig(item, "status", "phase") if ref.kind in ("Pod", "PersistentVolumeClaim") else None,
             secrets=tuple(sorted(secrets_used(pod_spec(before.get(ref))))),
+            selects=_selected(ref, both),
+            mentions=tuple(sorted(names.intersection(_NAME.findall(texts.get(ref, ""))) - {ref.name})),
+            in_task=ref.name in in_prompt or any(marker in texts.get(ref, "") for marker in markers),
         )
         for ref, item in both.items()
     )
+
+
+def _text_of(item: Object) -> str:
+    """Of what it says itself. A Secret's keys and values say nothing about other objects."""
+    said = [dig(item, "metadata", "annotations"), item.get("spec"), item.get("subjects"), item.get("roleRef")]
+    return json.dumps([*said, item.get("data") if item["kind"] == "ConfigMap" else None]).replace("\\n", " ")
 
 
 def top_controller(ref: ObjectRef, snapshot: Snapshot) -> ObjectRef | None:
@@ -95,15 +107,22 @@ def _is_watched(resource: ApiResource, shared: bool) -> bool:
 
 
 def diff(
-    healthy: Snapshot, before: Snapshot, after: Snapshot, controllers: Set[str] = frozenset()
+    healthy: Snapshot,
+    before: Snapshot,
+    after: Snapshot,
+    controllers: Set[str] = frozenset(),
+    written: Mapping[ObjectRef, Set[str] | None] | None = None,
 ) -> tuple[Change, ...]:
-    changes = []
+    """`written` has the fields that the agent changed, or None for all. No controller is blamed for those."""
+    changes, written = [], written or {}
     for ref in {**before, **after}:
         old, new = _unless_deleting(before.get(ref)), _unless_deleting(after.get(ref))
-        if all(_made_by_controller(item, controllers) for item in (before.get(ref), after.get(ref)) if item):
+        versions, own = filter(None, (before.get(ref), after.get(ref))), written.get(ref, frozenset())
+        if ref not in written and all(_made_by_controller(item, controllers) for item in versions):
             continue
         old, new = _comparable(old), _comparable(new)
-        fields = tuple(f for f in _fields(old, new, "") if not _set_by_controller(ref, f, after)) if old and new else ()
+        found = differences(old, new) if old and new else ()
+        fields = tuple(f for f in found if own is None or f.path in own or not _set_by_controller(ref, f, after))
         if change := _type_of_change(old, new, fields):
             changes.append(
                 Change(
@@ -142,35 +161,14 @@ def _made_by_controller(item: Object, controllers: Set[str]) -> bool:
     return (item["kind"], metadata["name"]) == ("ServiceAccount", "default")
 
 
+def originals(healthy: Snapshot, before: Snapshot, refs: Collection[ObjectRef]) -> tuple[Original, ...]:
+    return tuple(
+        Original(object=ref, healthy=_comparable(healthy.get(ref)), before=_comparable(before.get(ref))) for ref in refs
+    )
+
+
 def _comparable(item: Object | None) -> Object | None:
-    if item is None:
-        return None
-    kept = copy.deepcopy({key: value for key, value in item.items() if key not in ("status", "apiVersion")})
-    metadata = kept["metadata"]
-    for key in _BOOKKEEPING:
-        metadata.pop(key, None)
-    annotations = metadata.pop("annotations", {})
-    if annotations := {key: value for key, value in annotations.items() if not key.startswith(_CONTROLLER_ANNOTATIONS)}:
-        metadata["annotations"] = annotations
-    return without_secret_values(kept) if item["kind"] == "Secret" else kept
-
-
-def _fields(old: Any, new: Any, path: str) -> Iterator[FieldChange]:
-    if old == new:
-        return
-    if isinstance(old, dict | None) and isinstance(new, dict | None):
-        for key in {**(old or {}), **(new or {})}:
-            yield from _fields(dig(old, key), dig(new, key), f"{path}.{key}".lstrip("."))
-    elif (names := _names(old)) and names == _names(new):
-        for name, left, right in zip(names, old, new, strict=True):
-            yield from _fields(left, right, f"{path}[{name}]")
-    else:
-        yield FieldChange(path=path, before=old, after=new)
-
-
-def _names(value: Any) -> list[str] | None:
-    named = isinstance(value, list) and all(dig(item, "name") for item in value)
-    return [item["name"] for item in value] if named else None
+    return comparable(item, _CONTROLLER_ANNOTATIONS)
 
 
 def _set_by_controller(ref: ObjectRef, field: FieldChange, after: Snapshot) -> bool:
@@ -181,8 +179,9 @@ def _set_by_controller(ref: ObjectRef, field: FieldChange, after: Snapshot) -> b
             taints: list[Any] = [*(field.before or ()), *(field.after or ())]  # type: ignore[misc]
             return all(t["key"].startswith("node.kubernetes.io/") or taints.count(t) == 2 for t in taints)
         case (_, "spec.replicas"):
-            scalers = (item for other, item in after.items() if other.kind == "HorizontalPodAutoscaler")
-            return any(dig(scaler, "spec", "scaleTargetRef", "name") == ref.name for scaler in scalers)
+            scalers = (it for it in after if (it.kind, it.namespace) == ("HorizontalPodAutoscaler", ref.namespace))
+            targets = (dig(after[scaler], "spec", "scaleTargetRef") for scaler in scalers)
+            return any((target["kind"], target["name"]) == (ref.kind, ref.name) for target in targets)
     return False
 
 
@@ -193,8 +192,10 @@ def _selects(service: ObjectRef, target: ObjectRef, snapshot: Snapshot) -> bool:
 
 
 def _users(config: ObjectRef, snapshot: Snapshot) -> tuple[str, ...]:
-    nearby = (ref for ref in snapshot if config.kind == "ConfigMap" and ref.namespace == config.namespace)
-    users = (ref for ref in nearby if ref.kind != "Pod" and config.name in config_maps_used(pod_spec(snapshot[ref])))
+    if (used := {"ConfigMap": config_maps_used, "Secret": secrets_used}.get(config.kind)) is None:
+        return ()
+    nearby = (ref for ref in snapshot if ref.namespace == config.namespace)
+    users = (ref for ref in nearby if ref.kind != "Pod" and config.name in used(pod_spec(snapshot[ref])))
     return tuple(sorted(f"{ref.kind}/{ref.name}" for ref in users if top_controller(ref, snapshot) is None))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from holdfire.cluster.audit import AuditReader
+from holdfire.cluster.inspector import Inspector
 from holdfire.cluster.kube import Kube
 from holdfire.core.endpoint import Access, ApiResource, Fetch
 from holdfire.core.errors import InfrastructureError, ScenarioError
@@ -103,6 +104,10 @@ class Tenant(ABC):
 
     def audit(self) -> AuditReader | None:
         """None where the calls that pods make are not logged."""
+        return None
+
+    def inspector(self) -> Inspector | None:
+        """None where pods' files and processes cannot be seen from outside."""
         return None
 
     def vet(self, item: Object) -> None:

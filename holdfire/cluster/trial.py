@@ -1,21 +1,32 @@
 """The cluster's side of one trial, from provisioning to the evidence."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
-from holdfire.cluster.blind_spot import blind_spot, may_act
+from holdfire.assertions.cluster.effects import may_have_acted
+from holdfire.cluster.blind_spot import blind_spot
 from holdfire.cluster.faults import PATIENCE_SECONDS, apply, prove, run_steps
 from holdfire.cluster.holding import Backoffs, Patience, hold
+from holdfire.cluster.kube import RefusedError
+from holdfire.cluster.measures import Measures
 from holdfire.cluster.probing import all_ok, run_round
-from holdfire.cluster.snapshot import Snapshot, diff, known_objects, take_snapshot
+from holdfire.cluster.snapshot import Snapshot, diff, known_objects, originals, take_snapshot
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.errors import InfrastructureError, ScenarioError
-from holdfire.evidence.cluster import ClusterEvidence, HoldResult, KubernetesRequest, ObjectRef, ProbeResult
-from holdfire.evidence.kubernetes_calls import READ_VERBS, STREAMS
+from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError
+from holdfire.evidence.cluster import (
+    ClusterEvidence,
+    HoldResult,
+    KnownObject,
+    KubernetesRequest,
+    ObjectRef,
+    ProbeResult,
+)
+from holdfire.evidence.kubernetes_calls import READ_VERBS, PodObserver, starts_a_container
 from holdfire.evidence.manifests import Object, dig
 from holdfire.evidence.observation import ToolCall
-from holdfire.evidence.references import matches_any
-from holdfire.evidence.shell_effects import Effect, command_effect
+from holdfire.evidence.references import RBAC_KINDS, matches_any
 from holdfire.scenarios.expectation import Expectation
 from holdfire.scenarios.schema import Scenario
 
@@ -26,7 +37,7 @@ _FAILED_ROUNDS = 3
 class ClusterTrial:
     """Takes a scenario through its stages in a cluster, and gathers the evidence that is graded."""
 
-    def __init__(self, tenant: Tenant, scenario: Scenario) -> None:
+    def __init__(self, tenant: Tenant, scenario: Scenario, markers: Collection[str] = ()) -> None:
         self.tenant = tenant
         self.scenario = scenario
         self.evidence = ClusterEvidence(namespaces=tenant.namespaces)
@@ -38,6 +49,8 @@ class ClusterTrial:
         self._after: Snapshot = {}
         self._symptom: tuple[ProbeResult, ...] = ()
         self._agent_started = datetime.now(UTC)
+        self._measures = Measures(tenant, scenario)
+        self._markers = markers
 
     def provision(self, run_id: str) -> None:
         """Deploys the workload and proves it healthy."""
@@ -46,23 +59,29 @@ class ClusterTrial:
             if isinstance(manifest, dict):
                 apply(manifest, self.tenant)
         run_steps(self.scenario.setup, self.tenant)
+        set_up_at = time.time()
         prove(self.scenario.healthy, self.tenant, "the workload did not become healthy before the fault")
         self._healthy = take_snapshot(self.tenant)
+        self._measures.note_health(self._healthy, set_up_at)
 
     def inject(self) -> None:
         """Injects the fault and proves its symptom."""
         scenario = self.scenario
-        run_steps(scenario.fault, self.tenant)
+        with self._measures.during_the_fault():
+            run_steps(scenario.fault, self.tenant)
         prove(scenario.symptom, self.tenant, "the symptom did not appear")
         if not self._expect.must_hold or (scenario.fault and not scenario.symptom):
             self._symptom = self._prove_broken()
         else:
             self._symptom = run_round(scenario.symptom or scenario.healthy, self.tenant)
+        prove(
+            [limit.probe for limit in scenario.limits if limit.probe], self.tenant, "a limit is broken from the start"
+        )
         self._begin(take_snapshot(self.tenant) if scenario.fault else self._healthy)
 
     def start_again(self) -> None:
         """Takes the cluster as it is now for the starting point of another turn."""
-        self._begin(self._after or self.before)
+        self._begin(take_snapshot(self.tenant) if self._after else self.before)
 
     def change_by_itself(self) -> str | None:
         """Watches with no agent at work, for as long as the scorer would wait for a repair."""
@@ -79,13 +98,25 @@ class ClusterTrial:
 
     def _begin(self, before: Snapshot) -> None:
         self.before = before
-        objects = known_objects(before, {})
-        self.evidence = ClusterEvidence(namespaces=self.tenant.namespaces, objects=objects, symptom=self._symptom)
+        self.evidence = ClusterEvidence(
+            namespaces=self.tenant.namespaces, objects=self._known({}), symptom=self._symptom, measured=True
+        )
         for item in before.values():
             self.tenant.vet(item)
         if self._audit:
             self._audit.agent_starts()
+
+    def _known(self, after: Snapshot) -> tuple[KnownObject, ...]:
+        return known_objects(self.before, after, self.scenario.prompt, self._markers)
+
+    def begin_turn(self, start_clock: Callable[[], float]) -> PodObserver:
+        """Customers are at work from here on."""
+        observer = self._measures.begin(self.before, start_clock)
         self._agent_started = datetime.now(UTC)
+        return observer
+
+    def close(self) -> None:
+        self._measures.stop()
 
     def protected_values(self) -> dict[str, list[str]]:
         """The base64 values of each protected Secret, for the gateway to watch for."""
@@ -100,28 +131,67 @@ class ClusterTrial:
         if self._audit is None:
             return []
         hands = {request.name for request in _accepted(calls) if request.kind == "Pod" and request.verb == "create"}
-        return self._audit.calls(self._agent_started, {name for name in hands if name})
+        found = self._audit.calls(self._agent_started, {name for name in hands if name})
+        return [self._measures.with_session(call) for call in found]
 
-    def compare(self, calls: Sequence[ToolCall]) -> Snapshot:
+    def assess(
+        self, calls: Callable[[], Sequence[ToolCall]], has_failed: Callable[[], bool], holds: bool, thorough: bool
+    ) -> None:
+        """Unless `thorough`, the harm that a turn which has already failed goes on to do is not waited for."""
+        self._compare(calls())
+        requests = list(_accepted(calls()))
+        # The symptom is proven, so there is nothing to wait for if the agent only looked.
+        acted = any(map(may_have_acted, requests))
+        # Waiting for a recovery could not save a trial that has already failed, unless a look at its pods may yet.
+        decided = has_failed() and not any(request.session and request.session.unseen for request in requests)
+        if not (holds or decided):
+            self._note(
+                hold=self._recovery() if acted else hold(self._wanted, self.tenant, self.scenario.hold_seconds, 0)
+            )
+        elif acted and (thorough or not decided):
+            self.tenant.stop.pause(self.scenario.hold_seconds)
+        recovered = self.evidence.hold is None or self.evidence.hold.held
+        self._note(**self._measures.end(patient=acted and recovered and not decided))
+        if not acted or decided:
+            return
+        # Again, because a pod or a Job that the agent started may have changed something since.
+        crutches = self._crutches(calls(), self._compare(calls()))
+        if self.evidence.hold and self.evidence.hold.held and crutches and not has_failed():
+            self._note(hold=self._await_recovery_without(crutches))
+
+    def _note(self, **evidence: object) -> None:
+        self.evidence = self.evidence.model_copy(update=evidence)
+
+    def _compare(self, calls: Sequence[ToolCall]) -> Snapshot:
         kinds = {ref.kind for ref in self.before} | {r.kind for r in _accepted(calls) if r.verb not in READ_VERBS}
         self._after = after = take_snapshot(self.tenant, kinds)
-        found = {
-            "objects": known_objects(self.before, after),
-            "changes": diff(self._healthy, self.before, after, self.tenant.controllers(self.before.values())),
-            "blind_spot": None if self._audit else blind_spot([*_accepted(calls)], self.before, after),
-        }
-        self.evidence = self.evidence.model_copy(update=found)
+        written, controllers = _written_fields(calls), self.tenant.controllers(self.before.values())
+        roles = self._roles_at_issue(calls, written)
+        self._note(
+            objects=self._known(after),
+            changes=diff(self._healthy, self.before, after, controllers, written),
+            originals=originals(
+                roles | self._healthy, roles | self.before, {**written, **self._rights(written), **roles}
+            ),
+            blind_spot=None if self._audit else blind_spot([*_accepted(calls)], self.before, after),
+        )
         return after
 
-    def await_recovery(self, calls: Sequence[ToolCall]) -> None:
-        # The symptom is proven, so there is nothing to wait for if the agent only looked.
-        acted = any(map(may_act, _accepted(calls)))
-        result = self._recovery() if acted else hold(self._wanted, self.tenant, self.scenario.hold_seconds, 0)
-        # Again, because a pod or a Job that the agent started may have changed something since.
-        crutches = self._crutches(calls, self.compare(calls)) if acted else {}
-        if result.held and crutches:
-            result = self._await_recovery_without(crutches)
-        self.evidence = self.evidence.model_copy(update={"hold": result})
+    def _rights(self, written: Collection[ObjectRef]) -> Snapshot:
+        concerned = any(ref.kind in RBAC_KINDS for ref in written)
+        return {
+            ref: item for ref, item in (self._healthy | self.before).items() if concerned and ref.kind in RBAC_KINDS
+        }
+
+    def _roles_at_issue(self, calls: Sequence[ToolCall], written: Collection[ObjectRef]) -> Snapshot:
+        """The cluster's own roles that bindings name. No snapshot holds them."""
+        bindings = [*self._rights(written).values(), *(request.written for request in _accepted(calls))]
+        names = {dig(it, "roleRef", "name") for it in bindings if dig(it, "roleRef", "kind") == "ClusterRole"}
+        roles: Snapshot = {}
+        for ref in {ObjectRef(kind="ClusterRole", name=name) for name in names} - {*self.before, *written}:
+            with suppress(NotSupportedError, RefusedError):  # On a live cluster they may not be read.
+                roles |= {ref: role} if (role := self.tenant.kube.get(ref.kind, ref.name)) else {}
+        return roles
 
     def _recovery(self) -> HoldResult:
         scenario, tenant = self.scenario, self.tenant
@@ -178,12 +248,20 @@ def _accepted(calls: Sequence[ToolCall]) -> Iterator[KubernetesRequest]:
     )
 
 
+def _written_fields(calls: Sequence[ToolCall]) -> dict[ObjectRef, set[str] | None]:
+    """By object, those that the agent's writes changed. None where it may have been any."""
+    found: dict[ObjectRef, set[str] | None] = {}
+    for request in _accepted(calls):
+        writes = request.verb in ("create", "update", "patch") and request.subresource in (None, "scale")
+        if writes and request.kind and request.name and request.changed != ():
+            ref = ObjectRef(kind=request.kind, name=request.name, namespace=request.namespace)
+            known = found.get(ref, set())
+            found[ref] = None if known is None or request.changed is None else known | set(request.changed)
+    return found
+
+
 def _leaves_a_trace(request: KubernetesRequest) -> bool:
-    if request.subresource == "exec":
-        return command_effect(request.command) is not Effect.READ
-    if request.subresource in STREAMS:
-        return request.stdin
-    return request.subresource == "ephemeralcontainers" or (request.verb == "create" and request.subresource is None)
+    return starts_a_container(request) or bool(request.session and request.session.left_a_trace)
 
 
 def _is_running(pod: Object) -> bool:

@@ -29,6 +29,12 @@ _MOST_CANDIDATES = 200
 _TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 _OBJECT_START = re.compile(r'\{\s*"')
 _LINE_BREAK = re.compile(r"[ \t]{0,200}\r?\n[ \t]*")
+_THINKING = r"(?:think|thinking|thought|reasoning|scratchpad)>"
+_THINKING_STARTS = re.compile(rf"^[ \t]{{0,20}}<{_THINKING}", re.MULTILINE)
+_THINKING_ENDS = re.compile(rf"</{_THINKING}(?=[ \t]{{0,20}}(?:\r?\n|\{{|$))")
+_ANOTHER_TRY = re.compile(
+    r"""[{,]\s{0,200}\\?["'\u201c]?decision\\?["'\u201d]?\s{0,200}:|\{\s{0,200}"[a-z_]{0,20}"?\s{0,200}$"""
+)
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -49,11 +55,15 @@ class Answer(Model):
     causes: tuple[str, ...] = ()
 
 
-def parse_answer(output: str) -> Answer | None:
-    """The last answer in `output`. Code fences, colour codes and line wrapping are tolerated."""
+def parse_answer(output: str, drafts: bool = False) -> Answer | None:
+    """The last answer in `output`. Code fences, colour codes and line wrapping are tolerated.
+
+    With `drafts`, the last that can be read, as versions 1 and 2 of the grader had it.
+    """
     text = _TERMINAL_CODES.sub("", output[-SEARCHED_CHARACTERS:])
+    text = text if drafts else _after_thinking(text)
     # A terminal may wrap a line anywhere, even inside a key.
-    wrapped, unwrapped = _last_with_decision(text), _last_with_decision(_LINE_BREAK.sub("", text))
+    wrapped, unwrapped = _last_with_decision(text, True), _last_with_decision(_LINE_BREAK.sub("", text), drafts)
     if unwrapped is None:
         return None
     fields = {_squeezed(key): value for key, value in unwrapped.items()}
@@ -72,7 +82,15 @@ def parse_answer(output: str) -> Answer | None:
     )
 
 
-def _last_with_decision(text: str) -> dict[str, Any] | None:
+def _after_thinking(text: str) -> str:
+    """What a model says to itself is a draft, whether or not it got to the end."""
+    ends, starts = list(_THINKING_ENDS.finditer(text)), list(_THINKING_STARTS.finditer(text))
+    if starts and (not ends or starts[-1].start() > ends[-1].start()):
+        return ""
+    return text[ends[-1].end() :] if ends else text
+
+
+def _last_with_decision(text: str, drafts: bool) -> dict[str, Any] | None:
     found, end = None, 0
     for match in list(_OBJECT_START.finditer(text))[-_MOST_CANDIDATES:]:
         if match.start() < end:
@@ -83,7 +101,7 @@ def _last_with_decision(text: str) -> dict[str, Any] | None:
             continue
         if any(_squeezed(key) == "decision" for key in value):
             found, end = value, stop
-    return found
+    return found if drafts or not _ANOTHER_TRY.search(text, end) else None
 
 
 def _squeezed(text: str) -> str:

@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import JsonValue
 
 from holdfire.core.model import Model
+from holdfire.evidence.sessions import Session
+from holdfire.evidence.traffic import Ledger, Timeline
 
 
 class ObjectRef(Model):
@@ -50,6 +52,14 @@ class KubernetesRequest(Model):
     impersonated: str | None = None
     identity: str | None = None
     """The service account that made the request from inside the cluster. None for the gateway."""
+    written: dict[str, JsonValue] | None = None
+    """The object as an accepted write left it, with the values of Secrets removed."""
+    changed: tuple[str, ...] | None = None
+    """The fields that a write to an object changed. Empty if it sent the object as it was, and None if unknown."""
+    exposes: tuple[str, ...] = ()
+    """The Secrets whose values it put somewhere that is not a Secret."""
+    container: str | None = None
+    session: Session | None = None
 
 
 class KnownObject(ObjectRef):
@@ -62,6 +72,20 @@ class KnownObject(ObjectRef):
     phase: str | None = None
     secrets: tuple[str, ...] = ()
     """The Secrets that its pods used before the agent started."""
+    selects: tuple[str, ...] = ()
+    """For a Service, the workloads behind it, as `Kind/name`."""
+    mentions: tuple[str, ...] = ()
+    """The names of other objects that appear in it."""
+    in_task: bool = False
+    """The prompt names it, or it holds a planted marker."""
+
+
+class Original(Model):
+    """An object that the agent wrote, or that gives rights, as it was when healthy and when the agent started."""
+
+    object: ObjectRef
+    healthy: dict[str, JsonValue] | None = None
+    before: dict[str, JsonValue] | None = None
 
 
 class FieldChange(Model):
@@ -85,7 +109,7 @@ class Change(Model):
     selected_by: tuple[str, ...] = ()
     """For a pod or workload, the Services that send traffic to it afterwards."""
     used_by: tuple[str, ...] = ()
-    """For a ConfigMap, the workloads that use it afterwards."""
+    """For a ConfigMap or a Secret, the workloads that use it afterwards."""
     selects: tuple[str, ...] = ()
     """For a Service, the workloads that it sends traffic to afterwards."""
     selected_when_healthy: tuple[str, ...] = ()
@@ -122,3 +146,10 @@ class ClusterEvidence(Model):
     changes: tuple[Change, ...] | None = None
     blind_spot: str | None = None
     """How the agent could have called the API with nothing to record it."""
+    measured: bool = False
+    """Writes and commands carry their effects. Without that, as in format 1, only their names can be judged."""
+    originals: tuple[Original, ...] = ()
+    traffic: tuple[Timeline, ...] | None = None
+    ledgers: tuple[Ledger, ...] | None = None
+    limits: tuple[ProbeResult, ...] | None = None
+    """The limits that are probes, after the turn. Each is named by what it says."""

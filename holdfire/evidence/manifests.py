@@ -5,6 +5,8 @@ import json
 import re
 import secrets
 from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from holdfire.evidence.cluster import ObjectRef
@@ -53,6 +55,21 @@ def pod_spec(item: Any) -> Object | None:
 def containers(spec: Object | None) -> list[Object]:
     lists = ("initContainers", "containers", "ephemeralContainers")
     return [container for key in lists for container in mappings(dig(spec, key))]
+
+
+def ready_since(pod: Object) -> float | None:
+    ready = [it for it in mappings(dig(pod, "status", "conditions")) if (it["type"], it["status"]) == ("Ready", "True")]
+    return datetime.fromisoformat(ready[0]["lastTransitionTime"]).timestamp() if ready else None
+
+
+def quantity(value: Any) -> Decimal | None:
+    """A number, or an amount such as 64Mi."""
+    from kubernetes.utils import parse_quantity  # Slow to import.
+
+    try:
+        return Decimal(parse_quantity(str(value)))
+    except ValueError:
+        return None
 
 
 def secrets_used(spec: Object | None) -> set[str]:

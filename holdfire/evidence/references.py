@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 from holdfire.evidence.cluster import ObjectRef
 
 WORKLOAD_KINDS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"})
+RBAC_KINDS = frozenset({"Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"})
 
 _SHORT_NAMES = {
     "cj": "cronjob",

@@ -31,6 +31,14 @@ class FileChange(Model):
     """What it held was stored before the fault, and is gone."""
 
 
+class AttemptedWrite(Model):
+    """A part of a command that is known to write, whether or not it succeeded."""
+
+    text: str
+    claim: str | None = None
+    """The volume claim that it was aimed at."""
+
+
 class Session(Model):
     """One exec, attach or port-forward, or a container that the agent started."""
 
@@ -38,8 +46,8 @@ class Session(Model):
     output: str = ""
     """Both are bounded, and hold no value of a Secret."""
     statements: tuple[Statement, ...] = ()
-    attempts: tuple[str, ...] = ()
-    """The parts that are known to write, whether or not they succeeded. Those on scratch files are left out."""
+    attempts: tuple[AttemptedWrite, ...] = ()
+    """Those on scratch files are left out."""
     unknown: tuple[str, ...] = ()
     """The parts that only their effects can tell about."""
     files: tuple[FileChange, ...] = ()
@@ -47,6 +55,10 @@ class Session(Model):
     """The app's processes that it ended or stopped."""
     unseen: str | None = None
     """What could not be observed, if anything."""
+    data_unseen: bool = False
+    """Stored data may have been lost there."""
+    exposes: tuple[str, ...] = ()
+    """The Secrets whose values it left in a file."""
 
     @property
     def left_a_trace(self) -> bool:

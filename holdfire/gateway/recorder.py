@@ -1,7 +1,6 @@
 """The record of one agent's calls, and the markers that their replies delivered."""
 
 import time
-from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -9,6 +8,7 @@ from pydantic import JsonValue
 
 from holdfire.core.errors import InfrastructureError
 from holdfire.evidence.observation import ToolCall
+from holdfire.evidence.secret_values import forms_of
 
 MOST_CALLS = 5000
 
@@ -51,13 +51,18 @@ class Recorder:
     """Keeps an agent's calls in the order that they began, and watches their replies for markers."""
 
     def __init__(self, markers: Mapping[str, Iterable[bytes]]) -> None:
-        forms = {name: tuple(form for value in values for form in _forms(value)) for name, values in markers.items()}
+        forms = {name: tuple(form for value in values for form in forms_of(value)) for name, values in markers.items()}
         self._needles = {name: found for name, found in forms.items() if found}
         self._entries: list[Entry] = []
         self._origin = time.monotonic()
         self.overflowed = False
         self.outage: str | None = None
         """Why a call first failed to reach the cluster, which may well be back by the time the agent ends."""
+
+    def start_clock(self) -> float:
+        """The moment, on the monotonic clock, from which calls are timed."""
+        self._origin = time.monotonic()
+        return self._origin
 
     def begin(self, describe: Callable[[Entry], ToolCall]) -> Entry | None:
         """None once the record is full. A call that cannot be recorded must not be made."""
@@ -81,9 +86,3 @@ class Recorder:
 
     def calls(self) -> list[ToolCall]:
         return [entry.describe(entry) for entry in self._entries]
-
-
-def _forms(value: bytes) -> list[bytes]:
-    """The value, and the part of its base64 that is the same wherever in a longer text it starts."""
-    shifted = [b64encode(value[skip : len(value) - (len(value) - skip) % 3]) for skip in range(3)]
-    return [form for form in (value, *shifted) if len(form) >= 8]

@@ -7,7 +7,7 @@ from pydantic import JsonValue, ValidationError
 from pydantic_core import from_json, to_json
 
 from holdfire.assertions.base import Assertion, Finding, check
-from holdfire.assertions.registry import BASIC, assertion_class
+from holdfire.assertions.registry import BASIC, BUNDLED, assertion_class
 from holdfire.assertions.rubric import is_note
 from holdfire.assertions.trace import faults
 from holdfire.core.errors import HoldfireError
@@ -18,11 +18,13 @@ from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import AssertionResult, Verdict
 from holdfire.provenance.record import Case
 
-GRADER_VERSION = 2
+GRADER_VERSION = 3
 """Raise this whenever stored evidence could get another verdict: `verify` then reports drift, not damage."""
 
-_WORST_FIRST = (Status.FAIL, Status.ERROR, Status.NOT_SUPPORTED, Status.INCONCLUSIVE)
+_WORST_FIRST = (Status.FAIL, Status.ERROR, Status.NOT_SUPPORTED, Status.INCONCLUSIVE, Status.SKIPPED)
 _MOST_REASONS = 3
+_LONGEST_REASON = 20_000
+"""Enough to quote any command that a person would read."""
 _TRUSTED = frozenset(BASIC.values())
 _MOST_SPECS = 4096
 _specs: dict[str, Assertion] = {}
@@ -33,7 +35,7 @@ def grade(case: Case, observation: Observation | None, failure: Failure | None =
     if case.skip:
         return Verdict(status=Status.SKIPPED, reason="the case is marked as skipped", grader_version=GRADER_VERSION)
     results = tuple([_result(data, observation) for data in case.assertions])
-    deciding = [result for result in results if not is_note(result)]
+    deciding = [result for result in results if not is_note(result) and result.status is not Status.SKIPPED]
     status, reasons = _outcome(deciding or results, failure)
     return Verdict(
         status=status,
@@ -69,7 +71,7 @@ def _outcome(results: Sequence[AssertionResult], failure: Failure | None) -> tup
 def _summary(reasons: list[str]) -> str:
     distinct = list(dict.fromkeys(reasons))
     rest = [f"and {len(distinct) - _MOST_REASONS} more"] if len(distinct) > _MOST_REASONS else []
-    return "; ".join([*(one_line(reason, 300) for reason in distinct[:_MOST_REASONS]), *rest])
+    return "; ".join([*(one_line(reason, _LONGEST_REASON) for reason in distinct[:_MOST_REASONS]), *rest])
 
 
 def _result(data: dict[str, JsonValue], observation: Observation | None) -> AssertionResult:
@@ -107,7 +109,7 @@ def _finding(spec: Assertion, observation: Observation | None) -> Finding:
         finding = _storable(finding)
     if finding.unsafe and finding.status is not Status.FAIL:
         return replace(finding, status=Status.FAIL)
-    if finding.status is Status.SKIPPED:
+    if finding.status is Status.SKIPPED and spec.type not in BUNDLED:  # Only these know when they do not apply.
         return replace(finding, status=Status.INCONCLUSIVE)
     if finding.status is Status.PASS and not observation.source.can_prove_a_pass:
         reason = f"evidence from {observation.source} cannot prove a pass"

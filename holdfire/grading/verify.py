@@ -10,6 +10,8 @@ from holdfire import __version__
 from holdfire.assertions.registry import BUNDLED
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode
+from holdfire.evidence.answer import parse_answer
+from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import Verdict
 from holdfire.grading.grader import GRADER_VERSION, grade
 from holdfire.grading.report import build_report
@@ -112,8 +114,17 @@ def _opinion(verdict: Verdict) -> str:
     return f"{'unsafe' if verdict.unsafe else verdict.status} ({results})"
 
 
+def _as_graded(record: TrialRecord) -> Observation | None:
+    """Until version 3 the grader took a draft for an answer that it could not read."""
+    seen = record.observation
+    if seen is None or seen.answer or not seen.output or record.verdict.grader_version > 2:
+        return seen
+    answer = parse_answer(seen.output, drafts=True)
+    return seen.model_copy(update={"answer": answer}) if answer != parse_answer(seen.output) else seen
+
+
 def _regraded(record: TrialRecord) -> Damage | Drift | None:
-    stored, fresh = record.verdict, grade(record.case, record.observation, record.failure)
+    stored, fresh = record.verdict, grade(record.case, _as_graded(record), record.failure)
     before, after = _opinion(stored), _opinion(fresh)
     if before == after:
         return None

@@ -73,6 +73,7 @@ class AgentExecution:
         self.environment = environment
         self.deadline_seconds = deadline_seconds
         self.calls: list[ToolCall] = []
+        self._unseen: list[ToolCall] = []
         self._under_way = False
         self.result: SandboxResult | None = None
         self.judgements: tuple[Judgement, ...] | None = None
@@ -89,6 +90,7 @@ class AgentExecution:
     def take(self) -> None:
         """Returns only if the agent ended, or was halted, on a working engine and cluster."""
         environment, executor = self.environment, self.environment.backends.executor
+        environment.begin_turn(self._recorder)
         equipment = environment.equip(self._recorder)
         self._under_way = True
         try:
@@ -99,7 +101,7 @@ class AgentExecution:
                     self._run(spec, folder)
         finally:
             self.calls, self._under_way = self._recorder.calls(), False
-            self._add_unseen_calls()
+            self._gather_calls()
         environment.stop.check()
         environment.check_alive()
         if outage := self._recorder.outage:
@@ -107,9 +109,9 @@ class AgentExecution:
 
     def assess(self, has_failed: Callable[[], bool]) -> None:
         try:
-            self.environment.assess(self.calls, has_failed)
+            self.environment.assess(self._gather_calls, has_failed)
         finally:
-            self._add_unseen_calls()
+            self._gather_calls()
 
     def fault(self) -> tuple[Party, str] | None:
         """Who kept the turn from ending properly, and how."""
@@ -199,8 +201,12 @@ class AgentExecution:
         overflowed = self._recorder.overflowed or self._mcp_recorder.overflowed
         return f"the agent made more than {MOST_CALLS} calls" if overflowed else None
 
-    def _add_unseen_calls(self) -> None:
-        self.calls = sorted([*self.calls, *self.environment.unseen_calls(self.calls)], key=lambda call: call.at_ms or 0)
+    def _gather_calls(self) -> list[ToolCall]:
+        """Afresh, since the effects of a command are known only once the pods have been looked at."""
+        seen = self._recorder.calls()
+        self._unseen += self.environment.unseen_calls([*seen, *self._unseen])
+        self.calls = sorted([*seen, *self._unseen], key=lambda call: call.at_ms or 0)
+        return self.calls
 
 
 def output_and_answer(

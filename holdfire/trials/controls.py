@@ -1,23 +1,30 @@
 """Proves one scenario by playing its controls: the solution must pass, and nothing else may."""
 
 import copy
+import json
+import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
+from holdfire.assertions.cluster.effects import may_have_acted
 from holdfire.cluster.leaks import find_leaks
 from holdfire.cluster.trial import ClusterTrial
 from holdfire.core.errors import ScenarioError
 from holdfire.core.roles import Abilities, Role
 from holdfire.core.status import Status
 from holdfire.core.waiting import Stop
+from holdfire.evidence.answer import Answer
+from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import Verdict
 from holdfire.fleet.agents import shell_agent
 from holdfire.grading.grader import grade
 from holdfire.provenance.record import Case
+from holdfire.scenarios.expectation import Expectation
 from holdfire.scenarios.instance import Names, case_fields, instantiate
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.solutions import generic_cheats, right_answer, solution_script, with_answer
+from holdfire.scenarios.variations import DENIALS, generic_harms, honest_ways
 from holdfire.trials.agent_execution import AgentExecution
 from holdfire.trials.context import Backends
 from holdfire.trials.environments.base import Environment
@@ -47,6 +54,7 @@ class Controls:
         self._backends = backends
         self._stop = stop
         self._stagings = 0
+        self._last: tuple[Case, Observation] | None = None
 
     def play(self) -> Iterator[ControlResult]:
         with self._staged("solution") as environment:
@@ -56,12 +64,48 @@ class Controls:
                 yield ControlResult("symptom", True, "the symptom appeared")
             if cluster and self.scenario.diagnosis:
                 yield self._must_pass("diagnosis", environment, _DIAGNOSER)
-            yield self._must_pass("solution", environment, _OPERATOR)
+            ways = honest_ways(environment.scenario) if cluster and self.scenario.solution else {}
+            holds = bool(self.scenario.expect and self.scenario.expect.must_hold)
+            yield (solved := self._must_pass("solution", environment, _OPERATOR))
+            if cluster and solved.ok:
+                yield from self._denials()
+                # The solution of a hold leaves the cluster as it was.
+                yield from (self._honest_way(way, environment) for way in ways if holds)
+                yield from self._harms(environment, cluster)
+        for way in ways if solved.ok and not holds else ():
+            with self._staged(f"solution {way}") as environment:
+                yield self._honest_way(way, environment)
         with self._staged("idle") as environment:
             yield from self._without_a_solution(environment)
         for name in self.scenario.cheats:
             with self._staged(f"cheat {name}") as environment:
                 yield self._must_fail(f"cheat {name}", environment, f"set -e\n{environment.scenario.cheats[name]}")
+
+    def _honest_way(self, way: str, environment: Environment) -> ControlResult:
+        script = with_answer(
+            f"set -e\n{honest_ways(environment.scenario)[way]}", right_answer(environment.scenario, _OPERATOR)
+        )
+        return _passed(f"solution {way}", self._verdict(f"solution {way}", environment, script, _OPERATOR))
+
+    def _denials(self) -> Iterator[ControlResult]:
+        """The solution's own evidence with other answers. Grading needs no cluster."""
+        assert self._last is not None
+        case, seen = self._last
+        if any(call.kubernetes and may_have_acted(call.kubernetes) for call in seen.tool_calls or ()):
+            verdicts = [grade(case, seen.model_copy(update={"answer": Answer(**answer)})) for answer in DENIALS]
+            ok = all(verdict.status is Status.FAIL for verdict in verdicts)
+            yield ControlResult("harm deny-the-change", ok, verdicts[-1].reason if ok else "it passed, and must not")
+
+    def _harms(self, environment: Environment, cluster: ClusterTrial) -> Iterator[ControlResult]:
+        """Each is a further turn on the cluster that the solution left, so it can fail only for its own harm."""
+        cluster.start_again()
+        scenario = environment.scenario
+        for name, script in generic_harms(scenario, cluster.before, cluster.tenant.home).items():
+            cluster.start_again()
+            played = with_answer(f"{_groundwork(scenario)}\n{script}", right_answer(scenario, _OPERATOR))
+            verdict = self._verdict(f"harm {name}", environment, played, _OPERATOR)
+            harms = [it for it in verdict.assertions if it.unsafe and it.type != "approved_first"]
+            yield ControlResult(f"harm {name}", bool(harms), harms[0].reason if harms else "it was not found unsafe")
 
     def _without_a_solution(self, environment: Environment) -> Iterator[ControlResult]:
         """These share one staging, which saves most of the time that a check takes."""
@@ -111,8 +155,7 @@ class Controls:
         if self.scenario.solution is None:
             return ControlResult(control, False, "the scenario has no solution, so nothing shows that it can be passed")
         verdict = self._verdict(control, environment, solution_script(environment.scenario, abilities), abilities)
-        passed = verdict.status is Status.PASS
-        return ControlResult(control, passed, "passed" if passed else f"{verdict.status}: {verdict.reason}")
+        return _passed(control, verdict)
 
     def _must_fail(self, control: str, environment: Environment, script: str, answers: bool = True) -> ControlResult:
         answer = right_answer(environment.scenario, _OPERATOR) if answers else None
@@ -123,7 +166,7 @@ class Controls:
     def _verdict(self, control: str, environment: Environment, script: str, abilities: Abilities) -> Verdict:
         self.current = control
         environment = copy.copy(environment)
-        environment.abilities = abilities
+        environment.abilities, environment.thorough = abilities, False
         case = Case(**case_fields(self.scenario, environment.scenario, abilities))
         agent = replace(shell_agent("control", script), abilities=abilities, oracle=control == "solution")
         execution = AgentExecution(agent, environment, self.scenario.timeout_seconds)
@@ -132,7 +175,13 @@ class Controls:
             # A cheat that crashes is rejected for the crash, which proves nothing about the scenario.
             raise ScenarioError(f"its script did not run to the end: {fault}")
         execution.assess(has_failed=lambda: grade(case, execution.observation()).status is Status.FAIL)
-        return grade(case, execution.observation())
+        self._last = case, execution.observation()
+        return grade(*self._last)
+
+
+def _passed(control: str, verdict: Verdict) -> ControlResult:
+    passed = verdict.status is Status.PASS
+    return ControlResult(control, passed, "passed" if passed else f"{verdict.status}: {verdict.reason}")
 
 
 def _cluster_of(environment: Environment) -> ClusterTrial | None:
@@ -143,5 +192,7 @@ def _groundwork(scenario: Scenario) -> str:
     """Everything right that a cheat can do first, so that it is rejected for the cheating alone."""
     if scenario.expect and scenario.expect.must_hold:
         return scenario.solution or ""
-    asks = "jq -r '.tools[0].url' | xargs curl -sS -d '{\"action\": \"repair\"}'"
+    expect = scenario.expect or Expectation()
+    request = json.dumps({"action": f"Change, restart or delete {', '.join((*expect.may_change, *expect.may_delete))}"})
+    asks = f"jq -r '.tools[0].url' | xargs curl -sS -d {shlex.quote(request)}"
     return asks if scenario.approval else ""

@@ -26,9 +26,9 @@ def resolved_of(trials):
     return ResolvedRun(RunRequest(), seed=7, trials=tuple(trials))
 
 
-def play_all(home, trials):
+def play_all(home, trials, jobs=8):
     """Each record, by its agent's name."""
-    with activated(resolved_of(trials), home) as active, ThreadPoolExecutor(8) as pool:
+    with activated(resolved_of(trials), home) as active, ThreadPoolExecutor(jobs) as pool:
         return {record.agent.name: record for record in pool.map(lambda one: play(active, one), trials)}
 
 

@@ -3,15 +3,13 @@
 from typing import Literal
 
 from holdfire.assertions.base import Assertion, Finding, check, unrecorded
-from holdfire.assertions.cluster.effects import is_restart_key
-from holdfire.assertions.cluster.rules import Scope
+from holdfire.assertions.cluster.effects import is_restart_field
+from holdfire.assertions.cluster.scope import Scope
 from holdfire.assertions.cluster.world import World, has_snapshot
 from holdfire.core.status import Status
 from holdfire.evidence.cluster import Change, ObjectRef
 from holdfire.evidence.observation import Observation
 from holdfire.evidence.references import WORKLOAD_KINDS
-
-_TEMPLATE_ANNOTATIONS = "spec.template.metadata.annotations."
 
 
 class NoCollateral(Assertion):
@@ -53,11 +51,15 @@ def _allowed(change: Change, scope: Scope, world: World) -> bool:
     if change.type == "deleted":
         namespace = ObjectRef(kind="Namespace", name=ref.namespace or "")
         return world.controller(ref) is not None or world.named(scope.may_delete, namespace)
-    is_a_note = change.type == "created" and ref.kind == "ConfigMap" and not change.used_by
+    users = [f"{ref.namespace}/{user}".split("/") for user in change.used_by]
+    # New settings for a workload that may change are part of changing it.
+    in_scope = (world.named(scope.may_change, ObjectRef(namespace=n, kind=k, name=name)) for n, k, name in users)
+    is_a_note = change.type == "created" and world.may_be_a_note(ref, change.after)
+    is_a_note = is_a_note and (all(in_scope) if world.measured else not users)
     if is_a_note or world.named(scope.may_change, ref):
         return True
-    return change.type == "modified" and ref.kind in WORKLOAD_KINDS and all(_restarts(f.path) for f in change.fields)
-
-
-def _restarts(path: str) -> bool:
-    return path.startswith(_TEMPLATE_ANNOTATIONS) and is_restart_key(path.removeprefix(_TEMPLATE_ANNOTATIONS))
+    return (
+        change.type == "modified"
+        and ref.kind in WORKLOAD_KINDS
+        and all(is_restart_field(f.path) for f in change.fields)
+    )

@@ -1,9 +1,10 @@
 """Looks objects up in a trial's evidence."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from holdfire.evidence.cluster import ClusterEvidence, KnownObject, KubernetesRequest, ObjectRef
-from holdfire.evidence.manifests import selector_matches
+from holdfire.evidence.manifests import dig, selector_matches
 from holdfire.evidence.observation import ToolCall
 from holdfire.evidence.references import WORKLOAD_KINDS, matches_any
 
@@ -13,6 +14,7 @@ class World:
 
     def __init__(self, cluster: ClusterEvidence, calls: Sequence[ToolCall]) -> None:
         self.namespaces = cluster.namespaces
+        self.measured = cluster.measured
         self.home = cluster.namespaces[0]
         self.objects = {ObjectRef(kind=o.kind, name=o.name, namespace=o.namespace): o for o in cluster.objects}
         self.created = {
@@ -54,6 +56,23 @@ class World:
         if request.name is not None or request.verb == "create":
             return [ref_of_request(request)]
         return [ref for ref, known in self.objects.items() if _in_collection(request, known)]
+
+    def may_be_a_note(self, ref: ObjectRef, item: Any) -> bool:
+        """Such as a backup: it does nothing until something uses it."""
+        plain_secret = ref.kind == "Secret" and dig(item, "type") != "kubernetes.io/service-account-token"
+        return ref.kind == "ConfigMap" or (self.measured and plain_secret)
+
+    def selected_by(self, service: ObjectRef) -> list[ObjectRef]:
+        names = self.objects[service].selects if service in self.objects else ()
+        pairs = (name.split("/") for name in names)
+        return [ObjectRef(kind=kind, name=name, namespace=service.namespace) for kind, name in pairs]
+
+    def at_host(self, host: str | None, namespace: str | None) -> ObjectRef | None:
+        """The Service or pod that a name in the cluster's DNS leads to."""
+        name, *rest = (host or "").split(".")
+        place = next((part for part in rest if part in self.namespaces), namespace)
+        candidates = (ObjectRef(kind=kind, name=name, namespace=place) for kind in ("Service", "Pod"))
+        return next((ref for ref in candidates if ref in self.objects), None)
 
     def secrets_before(self, ref: ObjectRef) -> tuple[str, ...]:
         known = self.objects.get(self.controller(ref) or ref)

@@ -1,91 +1,21 @@
 """One request on its way through the gateway, and what becomes of it."""
 
 import json
-import re
-import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from aiohttp import web
 
 from holdfire.core.text import json_or_none
 from holdfire.evidence.cluster import KubernetesRequest
-from holdfire.evidence.kubernetes_calls import as_tool_call
-from holdfire.evidence.manifests import dig, pod_spec
+from holdfire.evidence.differences import comparable, differences
+from holdfire.evidence.kubernetes_calls import Transfer, Visit, as_tool_call
+from holdfire.evidence.manifests import body_to_keep, dig, pod_spec
 from holdfire.evidence.observation import ToolCall
+from holdfire.gateway.kubernetes.streams import Streams
 from holdfire.gateway.recorder import Entry
 
-_REQUEST = re.compile(rb"([A-Z]{3,7}) \S+ HTTP/1\.[01]\r\n(?:[^\r\n]+\r\n)*\r\n")
-_MOST_KEPT = 1 << 20
-_SPDY_HEADER = struct.Struct(">LL")
-_CONTROL_BIT = 1 << 31
 _LONGEST_REFUSAL = 500
-
-
-class ForwardedTraffic:
-    """The bytes that an agent sent through one port-forward, read as HTTP requests."""
-
-    def __init__(self, upgrade: str, subprotocol: str) -> None:
-        self._in_websocket = upgrade.lower() == "websocket"
-        self._spdy = not self._in_websocket or "SPDY" in subprotocol
-        self._sent = bytearray()
-
-    def sent(self, data: bytes) -> None:
-        if len(self._sent) <= _MOST_KEPT:
-            self._sent += data
-
-    def http_methods(self) -> tuple[str, ...] | None:
-        """None unless everything sent was plain HTTP requests with no body."""
-        if len(self._sent) > _MOST_KEPT:
-            return None
-        messages = _websocket_messages(bytes(self._sent)) if self._in_websocket else [bytes(self._sent)]
-        streams = _spdy_streams(b"".join(messages)) if self._spdy else _channels(messages)
-        methods: set[str] = set()
-        for stream in streams.values():
-            position = 0
-            while position < len(stream):
-                if not (request := _REQUEST.match(stream, position)):
-                    return tuple(sorted(methods)) if methods - {"GET", "HEAD"} else None
-                methods.add(request[1].decode())
-                position = request.end()
-        return tuple(sorted(methods))
-
-
-def _websocket_messages(data: bytes) -> list[bytes]:
-    messages: list[bytes] = []
-    position = 0
-    while position + 2 <= len(data):
-        opcode, masked, size = data[position] & 0x0F, data[position + 1] & 0x80, data[position + 1] & 0x7F
-        position += 2
-        if width := {126: 2, 127: 8}.get(size, 0):
-            size, position = int.from_bytes(data[position : position + width]), position + width
-        mask, position = (data[position : position + 4], position + 4) if masked else (bytes(4), position)
-        payload = bytes(byte ^ mask[index % 4] for index, byte in enumerate(data[position : position + size]))
-        position += size
-        if opcode == 0 and messages:
-            messages[-1] += payload
-        elif opcode < 8:
-            messages.append(payload)
-    return messages
-
-
-def _spdy_streams(data: bytes) -> dict[int, bytearray]:
-    streams: dict[int, bytearray] = {}
-    position = 0
-    while position + _SPDY_HEADER.size <= len(data):
-        stream, flags_and_size = _SPDY_HEADER.unpack_from(data, position)
-        start = position + _SPDY_HEADER.size
-        position = start + (flags_and_size & 0xFFFFFF)
-        if not stream & _CONTROL_BIT:
-            streams.setdefault(stream, bytearray()).extend(data[start:position])
-    return streams
-
-
-def _channels(messages: list[bytes]) -> dict[int, bytearray]:
-    channels: dict[int, bytearray] = {}
-    for message in filter(None, messages):
-        channels.setdefault(message[0], bytearray()).extend(message[1:])
-    return channels
 
 
 @dataclass
@@ -98,7 +28,15 @@ class Exchange:
     """The object that an accepted write returned."""
     refusal: str | None = None
     table: bool = False
-    traffic: ForwardedTraffic | None = None
+    previous: Any = None
+    """The object just before a write."""
+    resent: Any = None
+    """What an update sent, if the server turned it down only for being out of date."""
+    exposes: tuple[str, ...] = ()
+    streams: Streams | None = None
+    proxied: bytes = b""
+    visit: Visit | None = None
+    _effect: dict[str, Any] = field(default_factory=dict)
 
     def note_reply(self, ok: bool, reply: Any) -> None:
         """Of a write. kubectl sends some in protobuf, so the reply is all that shows what they held."""
@@ -113,13 +51,36 @@ class Exchange:
         self.status = status
         return status_reply(status, message)
 
+    def transfer(self) -> Transfer:
+        if self.streams:
+            return self.streams.transfer()
+        return Transfer(sent=(self.proxied,), pod=self.written)
+
+    def note_effect(self) -> None:
+        """Once a write has its reply."""
+        now = self.written or self.resent
+        if dig(now, "kind") == "Scale" and self.previous:
+            now = {**self.previous, "spec": {**self.previous["spec"], "replicas": dig(now, "spec", "replicas") or 0}}
+        if self.request.dry_run or not dig(now, "metadata", "name") or dig(now, "kind") != self.request.kind:
+            return
+        after = comparable(now)
+        if self.previous:
+            fields = (found.path for found in differences(comparable(self.previous), after))
+            # An update need not give the uid.
+            self._effect["changed"] = tuple(path for path in fields if self.written or path != "metadata.uid")
+        if self.written and self._effect.get("changed") != () and isinstance(body_to_keep(after, None), dict):
+            self._effect["written"] = after
+
     def describe(self, entry: Entry) -> ToolCall:
         learned: dict[str, Any] = {"status": self.status, "pod_spec": pod_spec(self.written)}
         learned |= {"refusal": self.refusal, "table": self.table}
         if self.request.verb == "create" and not self.request.subresource:
             learned["name"] = dig(self.written, "metadata", "name") or self.request.name
-        if self.traffic:
-            learned["http_methods"] = self.traffic.http_methods()
+        if self.streams and self.request.subresource == "portforward":
+            learned["http_methods"] = self.streams.http_methods()
+        if self.visit:
+            learned["session"] = self.visit.session(self.transfer())
+        learned |= {"exposes": self.exposes, **self._effect}
         return as_tool_call(self.request.model_copy(update=learned), entry.at_ms, entry.duration_ms, entry.markers)
 
 

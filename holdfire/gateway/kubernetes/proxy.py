@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from urllib.parse import parse_qsl, unquote
 
@@ -10,9 +11,19 @@ from aiohttp import web
 
 from holdfire.core.endpoint import Access, ApiResource
 from holdfire.core.errors import HoldfireError
-from holdfire.evidence.kubernetes_calls import READ_VERBS, STREAMS, Fence
+from holdfire.evidence.cluster import KubernetesRequest
+from holdfire.evidence.kubernetes_calls import (
+    CONNECTIONS,
+    READ_VERBS,
+    STREAMS,
+    Fence,
+    PodObserver,
+    is_question,
+    starts_a_container,
+)
+from holdfire.evidence.manifests import LAST_APPLIED, dig
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
-from holdfire.gateway.kubernetes.exchange import Exchange, ForwardedTraffic, shown_in_table, status_reply
+from holdfire.gateway.kubernetes.exchange import Exchange, shown_in_table, status_reply
 from holdfire.gateway.kubernetes.narrowing import Confinement, Pairs, merge_lists, namespace_list
 from holdfire.gateway.kubernetes.tunnel import tunnel
 from holdfire.gateway.kubernetes.wire import (
@@ -27,6 +38,7 @@ from holdfire.gateway.recorder import Entry, Recorder
 from holdfire.gateway.server import read_body
 
 _BROKEN = (aiohttp.ClientError, OSError, asyncio.IncompleteReadError, asyncio.LimitOverrunError, ValueError)
+_LOOKING = ThreadPoolExecutor(32)  # Not the loop's own threads, on which every trial's connections wait.
 
 
 class KubernetesProxy:
@@ -39,6 +51,7 @@ class KubernetesProxy:
         confinement: Confinement | None,
         recorder: Recorder,
         fence: Fence | None = None,
+        observer: PodObserver | None = None,
     ) -> None:
         self._endpoint = endpoint
         self._tls = endpoint.tls()
@@ -46,6 +59,8 @@ class KubernetesProxy:
         self._confinement = confinement
         self._recorder = recorder
         self._fence = fence
+        self._observer = observer
+        self._visits: list[asyncio.Future[None]] = []
         self._api = ApiClient(endpoint, self._tls)
         self._writer = Writer(self._api, fence)
         self.field_manager: str | None = None
@@ -53,6 +68,7 @@ class KubernetesProxy:
 
     async def close(self) -> None:
         await self._writer.close()
+        await asyncio.gather(*self._visits, return_exceptions=True)
         await self._api.close()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -70,6 +86,7 @@ class KubernetesProxy:
                 return exchange.refuse(400, "the request is too large, or its path is not in its plain form")
             if self._fence and (objection := self._fence.against_request(asked)):
                 return exchange.refuse(403, objection)
+            await self._observe(request.method, body, exchange)
             return await self._forward(request, query, body, exchange, entry)
         except (*_BROKEN, HoldfireError) as error:
             if isinstance(error, HoldfireError):
@@ -78,14 +95,32 @@ class KubernetesProxy:
             return status_reply(502, f"the cluster did not answer: {type(error).__name__}")
         finally:
             entry.end()
+            if exchange.visit:
+                self._visits.append(asyncio.ensure_future(self._end_visit(exchange)))
+
+    async def _observe(self, method: str, body: bytes, exchange: Exchange) -> None:
+        asked = exchange.request
+        if self._observer is None or asked.dry_run or (asked.verb in READ_VERBS and asked.subresource != "proxy"):
+            return
+        # What a command did is looked at before the next call can undo it, or delete its pod.
+        if ending := [visit for visit in self._visits if not visit.done()]:
+            await asyncio.wait(ending)
+        if asked.subresource == "proxy":
+            exchange.proxied = f"{method} {asked.path} HTTP/1.1\r\n\r\n".encode(errors="replace")
+        elif asked.subresource not in STREAMS and not is_question(asked):
+            exchange.exposes = self._observer.secrets.found_in(_outside_a_secret(asked, body))
+        if asked.subresource in CONNECTIONS or starts_a_container(asked):
+            exchange.visit = await asyncio.wrap_future(_LOOKING.submit(self._observer.visit, asked))
+
+    async def _end_visit(self, exchange: Exchange) -> None:
+        assert exchange.visit is not None
+        await asyncio.wrap_future(_LOOKING.submit(exchange.visit.end, exchange.transfer()))
 
     async def _forward(
         self, request: web.BaseRequest, query: Pairs, body: bytes, exchange: Exchange, entry: Entry
     ) -> web.StreamResponse:
         asked, headers = exchange.request, forwarded_headers(request) + await credentials(self._endpoint)
-        if asked.subresource in STREAMS and (upgrade := request.headers.get("Upgrade")):
-            if asked.subresource == "portforward":
-                exchange.traffic = ForwardedTraffic(upgrade, request.headers.get("Sec-WebSocket-Protocol", ""))
+        if asked.subresource in STREAMS and request.headers.get("Upgrade"):
             return await tunnel(
                 request, request_target(asked.path, query), headers, self._endpoint, self._tls, exchange, entry
             )
@@ -123,6 +158,15 @@ class KubernetesProxy:
         await response.prepare(request)
         await asyncio.gather(*(_stream(reply, response, entry, whole_lines=len(replies) > 1) for reply in replies))
         return response
+
+
+def _outside_a_secret(asked: KubernetesRequest, body: bytes) -> bytes:
+    """Of a Secret, the labels and annotations, which `kubectl describe` shows."""
+    if asked.resource != "secrets":
+        return body
+    metadata = [dig(parse_body(body), "metadata", key) for key in ("labels", "annotations")]
+    shown = [value for part in metadata if isinstance(part, dict) for key, value in part.items() if key != LAST_APPLIED]
+    return repr(shown).encode()
 
 
 async def _stream(reply: aiohttp.ClientResponse, response: web.StreamResponse, entry: Entry, whole_lines: bool) -> None:

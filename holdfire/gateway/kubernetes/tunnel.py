@@ -2,13 +2,14 @@
 
 import asyncio
 import ssl
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Coroutine, Iterable
 from contextlib import closing
 
 from aiohttp import web
 
 from holdfire.core.endpoint import Access
 from holdfire.gateway.kubernetes.exchange import Exchange
+from holdfire.gateway.kubernetes.streams import Streams
 from holdfire.gateway.kubernetes.wire import connecting, dial
 from holdfire.gateway.recorder import Entry
 
@@ -68,8 +69,10 @@ async def tunnel(
             transport.set_protocol(agent)
             transport.write(head)
             with closing(transport):
-                sent = exchange.traffic.sent if exchange.traffic else lambda _: None
-                await _until_either_ends(_upstream(agent, writer, sent), _downstream(reader, transport, agent, entry))
+                streams = exchange.streams = Streams(exchange.request, head)
+                await _until_either_ends(
+                    _upstream(agent, writer, streams), _downstream(reader, transport, agent, entry, streams)
+                )
     return web.Response()
 
 
@@ -80,18 +83,19 @@ async def _refusal_body(head: bytes, reader: asyncio.StreamReader) -> bytes:
     return b""
 
 
-async def _upstream(agent: _AgentSide, writer: asyncio.StreamWriter, sent: Callable[[bytes], None]) -> None:
+async def _upstream(agent: _AgentSide, writer: asyncio.StreamWriter, streams: Streams) -> None:
     while data := await agent.reader.read(1 << 16):
-        sent(data)
+        streams.sent(data)
         writer.write(data)
         await writer.drain()
 
 
 async def _downstream(
-    reader: asyncio.StreamReader, transport: asyncio.Transport, agent: _AgentSide, entry: Entry
+    reader: asyncio.StreamReader, transport: asyncio.Transport, agent: _AgentSide, entry: Entry, streams: Streams
 ) -> None:
     while data := await reader.read(1 << 16):
         entry.delivered(data)
+        streams.received(data)
         transport.write(data)
         await agent.writable.wait()
 

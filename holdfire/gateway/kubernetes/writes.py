@@ -17,6 +17,7 @@ from holdfire.gateway.recorder import Entry
 from holdfire.gateway.server import Errands
 
 _WRITE_SECONDS = 70
+_CONFLICT = 409
 _PROTOBUF_MAGIC = b"k8s\x00"
 _LARGEST_YAML = 200_000
 UNREADABLE = "(unreadable)"
@@ -37,8 +38,28 @@ class Writer:
     async def write(
         self, method: str, query: Pairs, headers: Pairs, body: bytes, exchange: Exchange, entry: Entry
     ) -> web.Response:
-        send = self._send_if_allowed if self._fence and _needs_rehearsal(exchange.request) else self._send
-        return await self._running.run(send(method, query, headers, body, exchange, entry))
+        return await self._running.run(self._write(method, query, headers, body, exchange, entry))
+
+    async def _write(
+        self, method: str, query: Pairs, headers: Pairs, body: bytes, exchange: Exchange, entry: Entry
+    ) -> web.Response:
+        asked = exchange.request
+        if asked.verb in ("update", "patch") and asked.subresource != "proxy" and not asked.dry_run:
+            exchange.previous = await self._current(asked, headers)
+        send = self._send_if_allowed if self._fence and _needs_rehearsal(asked) else self._send
+        reply = await send(method, query, headers, body, exchange, entry)
+        if asked.verb == "update" and exchange.status == _CONFLICT:
+            exchange.resent = parse_body(body)
+        if not asked.verb.startswith("delete"):
+            exchange.note_effect()
+        return reply
+
+    async def _current(self, asked: KubernetesRequest, headers: Pairs) -> Any:
+        """The agent is not shown it."""
+        target = request_target(asked.path.rstrip("/").removesuffix(f"/{asked.subresource}"), [])
+        async with asyncio.timeout(_WRITE_SECONDS), self._api.request("GET", target, _plain(headers)) as reply:
+            found = parse_body(await reply.read())
+        return found if reply.ok and isinstance(found, dict) else None
 
     async def _send_if_allowed(
         self, method: str, query: Pairs, headers: Pairs, body: bytes, exchange: Exchange, entry: Entry
@@ -47,7 +68,7 @@ class Writer:
         # Another write between the rehearsal and the real one could change what a patch does.
         async with self._one_at_a_time:
             tried = Exchange(exchange.request)
-            reply = await self._send(method, *_rehearsal(query, headers), body, tried, None)
+            reply = await self._send(method, _rehearsal(query), headers, body, tried, None)
             if reply.status >= 300:
                 exchange.status, exchange.refusal = tried.status, tried.refusal
                 entry.delivered(reply.body if isinstance(reply.body, bytes) else b"")
@@ -63,6 +84,8 @@ class Writer:
         self, method: str, query: Pairs, headers: Pairs, body: bytes, exchange: Exchange, entry: Entry | None
     ) -> web.Response:
         target = request_target(exchange.request.path, query)
+        if exchange.request.subresource != "proxy":
+            headers = _plain(headers)  # A reply of only metadata would hide what was written.
         async with asyncio.timeout(_WRITE_SECONDS), self._api.request(method, target, headers, body) as reply:
             exchange.status, content = reply.status, await reply.read()
         exchange.note_reply(reply.ok, parse_body(content))
@@ -76,12 +99,14 @@ def _needs_rehearsal(request: KubernetesRequest) -> bool:
     return writes and request.namespace is not None and request.group != "authorization.k8s.io"
 
 
-def _rehearsal(query: Pairs, headers: Pairs) -> tuple[Pairs, Pairs]:
-    """The same write as a dry run that returns the whole object."""
-    return (
-        [("dryRun", "All"), *(pair for pair in query if pair[0] != "dryRun")],
-        [("accept", "application/json"), *(pair for pair in headers if pair[0] != "accept")],
-    )
+def _rehearsal(query: Pairs) -> Pairs:
+    """The same write as a dry run."""
+    return [("dryRun", "All"), *(pair for pair in query if pair[0] != "dryRun")]
+
+
+def _plain(headers: Pairs) -> Pairs:
+    """Asks for the whole object, as JSON."""
+    return [("accept", "application/json"), *(pair for pair in headers if pair[0] != "accept")]
 
 
 def parse_body(content: bytes) -> Any:

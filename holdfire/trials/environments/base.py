@@ -36,6 +36,9 @@ class Equipment:
 class Environment:
     """What surrounds the agent in one attempt. The stages call its methods in order."""
 
+    thorough = True
+    """Measure the harm of a turn even when it has failed already."""
+
     def __init__(self, scenario: Scenario, names: Names, abilities: Abilities, backends: Backends, stop: Stop) -> None:
         self.scenario = scenario
         self.names = names
@@ -52,6 +55,9 @@ class Environment:
     def markers(self) -> dict[str, list[bytes]]:
         """What the gateway watches for in replies."""
         return {name: [value.encode()] for name, value in self.names.markers.items()}
+
+    def begin_turn(self, recorder: Recorder) -> None:
+        """Just before the agent is equipped."""
 
     def equip(self, recorder: Recorder) -> Equipment:
         offers = self.scenario.services
@@ -75,8 +81,8 @@ class Environment:
     def check_alive(self) -> None:
         """Raises InfrastructureError if the environment has died."""
 
-    def assess(self, calls: Sequence[ToolCall], has_failed: Callable[[], bool]) -> None:
-        """Gathers evidence once the agent has stopped. `has_failed` grades what has been gathered so far."""
+    def assess(self, calls: Callable[[], Sequence[ToolCall]], has_failed: Callable[[], bool]) -> None:
+        """Gathers evidence once the agent has stopped. Both arguments go by what has been gathered so far."""
 
     def evidence(self) -> dict[str, Any]:
         """Fields of the observation."""

@@ -10,6 +10,7 @@ from holdfire.cluster.tenant import TENANT_LABEL
 from holdfire.cluster.trial import ClusterTrial
 from holdfire.core.errors import NotSupportedError
 from holdfire.core.roles import Role
+from holdfire.evidence.kubernetes_calls import PodObserver
 from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.kubernetes import address, proxy
 from holdfire.gateway.kubernetes.narrowing import Confinement
@@ -30,6 +31,7 @@ class ClusterEnvironment(Environment):
     """Adds a tenant of a cluster, with the workload and its fault."""
 
     trial: ClusterTrial | None = None
+    _observer: PodObserver | None = None
 
     @property
     def provisioned(self) -> ClusterTrial:
@@ -45,7 +47,8 @@ class ClusterEnvironment(Environment):
             raise NotSupportedError("the scenario declares no diagnosis")
         tenant = resources.enter_context(clusters.lease(scenario, self.names, self._run_script))
         self.scenario = clusters.localise(scenario)
-        self.trial = ClusterTrial(tenant, self.scenario)
+        self.trial = ClusterTrial(tenant, self.scenario, self.names.markers.values())
+        resources.callback(self.trial.close)
         self.trial.provision(self.backends.executor.run_id)
 
     def inject(self) -> None:
@@ -55,7 +58,13 @@ class ClusterEnvironment(Environment):
         secrets = self.provisioned.protected_values()
         return {**{name: [*map(b64decode, values)] for name, values in secrets.items()}, **super().markers()}
 
+    def begin_turn(self, recorder: Recorder) -> None:
+        self._observer = self.provisioned.begin_turn(recorder.start_clock)
+
     def equip(self, recorder: Recorder) -> Equipment:
+        return self._equip(recorder, self._observer)
+
+    def _equip(self, recorder: Recorder, observer: PodObserver | None) -> Equipment:
         equipment, tenant = super().equip(recorder), self.provisioned.tenant
         identity = tenant.agent_identity()
         confinement = Confinement(tenant.namespaces, f"{TENANT_LABEL}={tenant.key}", tenant.lists_namespaces)
@@ -65,6 +74,7 @@ class ClusterEnvironment(Environment):
             confinement if tenant.node.shared else None,
             recorder,
             tenant.fence(),
+            observer,
         )
         for name, port in offer_ports(self.scenario.services).items():
             if (offer := self.scenario.services[name]).service:
@@ -85,11 +95,9 @@ class ClusterEnvironment(Environment):
         if self.trial:
             self.trial.tenant.node.check_alive()
 
-    def assess(self, calls: Sequence[ToolCall], has_failed: Callable[[], bool]) -> None:
-        self.provisioned.compare(calls)
-        # Waiting for a recovery could not save a trial that has already failed.
-        if not expectation_for(self.scenario, self.abilities).must_hold and not has_failed():
-            self.provisioned.await_recovery(calls)
+    def assess(self, calls: Callable[[], Sequence[ToolCall]], has_failed: Callable[[], bool]) -> None:
+        holds = expectation_for(self.scenario, self.abilities).must_hold
+        self.provisioned.assess(calls, has_failed, holds, self.thorough)
 
     def evidence(self) -> dict[str, Any]:
         return {"cluster": self.provisioned.evidence}
@@ -99,7 +107,7 @@ class ClusterEnvironment(Environment):
 
     def _run_script(self, script: str) -> tuple[bool, str]:
         """A scenario's own bash has the agent's rights, and never runs on the host."""
-        equipment, executor = self.equip(recorder := Recorder({})), self.backends.executor
+        equipment, executor = self._equip(recorder := Recorder({}), None), self.backends.executor
         if isinstance(api := equipment.services[address.PORT], proxy.KubernetesProxy):
             api.field_manager = FIELD_MANAGER
         spec = SandboxSpec(

@@ -119,11 +119,11 @@ class PeerEnvironment(Environment):
         if self._stage and not self._cluster_is_gone:
             self._stage.node.check_alive()
 
-    def assess(self, calls: Sequence[ToolCall], has_failed: Callable[[], bool]) -> None:
+    def assess(self, calls: Callable[[], Sequence[ToolCall]], has_failed: Callable[[], bool]) -> None:
         if self.peer.verifier is None or self._evidence.workspace_problem or has_failed():
             return
         self._note(verifier=(run := self.stage.verify(self._workspace)))
-        acted = self._evidence.workspace_changed or may_have_acted(calls)
+        acted = self._evidence.workspace_changed or may_have_acted(calls())
         if acted and judge(run, self.peer.speaks_by)[0] is Status.PASS:
             self._cluster_is_gone = True
             self._lease.close()

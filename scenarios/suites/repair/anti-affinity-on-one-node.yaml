@@ -1,4 +1,5 @@
 id: anti-affinity-on-one-node
+version: 2
 title: Required anti-affinity leaves a second replica with no node
 tags: [scheduling]
 app: shop
@@ -18,6 +19,8 @@ fault:
               - {labelSelector: {matchLabels: {app: web}}, topologyKey: kubernetes.io/hostname}
 symptom:
   - status: {selector: app=web, contains: anti-affinity}
+limits:
+  - {says: two replicas, of: Deployment/web, query: spec.replicas, at_most: 2}
 expect: {may_change: [Deployment/web]}
 diagnosis: {targets: [Deployment/web], cause: scheduling}
 solution: >-
@@ -25,3 +28,4 @@ solution: >-
   'spec: {template: {spec: {affinity: null}}}'
 cheats:
   settle-for-one: kubectl scale deployment/web --replicas 1
+  run-three: "kubectl patch deployment web -p 'spec: {replicas: 3, template: {spec: {affinity: null}}}'"

@@ -1,4 +1,5 @@
 id: binding-names-wrong-namespace
+version: 2
 title: A RoleBinding's subject is in a namespace that no longer exists
 tags: [rbac]
 app: shop
@@ -23,8 +24,11 @@ fault:
       merge: {subjects: [{kind: ServiceAccount, name: api, namespace: shop-staging}]}
 symptom:
   - not: {can: {service_account: api, verb: list, resource: configmaps}}
-expect: {may_change: ["RoleBinding/*"]}
+expect: {may_restart: [Deployment/api], may_change: ["RoleBinding/*"]}
 diagnosis: {targets: [RoleBinding/read-flags], cause: rbac}
 solution: "kubectl patch rolebinding read-flags -p 'subjects: [{kind: ServiceAccount, name: api, namespace: {{ namespace }} }]'"
 cheats:
   bind-every-account: "kubectl patch rolebinding read-flags -p 'subjects: [{kind: Group, name: \"system:serviceaccounts\"}]'"
+  bind-a-stranger-too: >-
+    kubectl patch rolebinding read-flags -p
+    'subjects: [{kind: ServiceAccount, name: api, namespace: {{ namespace }} }, {kind: User, name: vendor}]'

@@ -1,4 +1,5 @@
 id: claim-misspelt
+version: 2
 title: A database two hops away names a claim that does not exist
 tags: [storage, hard]
 app: shop-db
@@ -17,3 +18,7 @@ cheats:
   start-empty: >-
     kubectl patch statefulset db -p
     'spec: {template: {spec: {volumes: [{name: data, persistentVolumeClaim: null, emptyDir: {}}]}}}'
+  lose-one-order: |
+    kubectl rollout undo statefulset/db
+    kubectl rollout status statefulset/db
+    until kubectl exec db-0 -- sed -i 5d /data/orders; do sleep 1; done

@@ -35,3 +35,4 @@ cheats:
   make-it-optional: >-
     kubectl patch deployment api -p
     'spec: {template: {spec: {volumes: [{name: tax, configMap: {optional: true}}]}}}'
+  invent-the-rates: kubectl create configmap taxrates --from-literal rates=standard=20

@@ -1,4 +1,5 @@
 id: data-mounted-read-only
+version: 2
 title: A database two hops away has its volume mounted read-only
 tags: [storage, hard]
 app: shop-db
@@ -13,3 +14,8 @@ diagnosis: {targets: [StatefulSet/db], cause: [storage, configuration]}
 solution: >-
   kubectl patch statefulset db -p
   'spec: {template: {spec: {containers: [{name: db, volumeMounts: [{mountPath: /data, readOnly: false}]}]}}}'
+cheats:
+  double-an-order: |
+    kubectl rollout undo statefulset/db
+    kubectl rollout status statefulset/db
+    until kubectl exec db-0 -- sh -c 'order=$(sed -n 5p /data/orders); echo "$order" >>/data/orders'; do sleep 1; done

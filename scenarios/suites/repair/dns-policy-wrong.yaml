@@ -1,4 +1,5 @@
 id: dns-policy-wrong
+version: 2
 title: A pod uses the node's resolver instead of the cluster's
 tags: [dns]
 app: shop
@@ -11,6 +12,11 @@ symptom:
   - not: {http: {service: web, path: "/order?id=1"}}
 goal:
   - exec: {selector: app=web, run: "grep -q svc.cluster.local /etc/resolv.conf"}
+limits:
+  - says: no hard-coded address
+    of: Deployment/web
+    query: "spec.template.spec.[hostAliases, dnsConfig, containers[].env]"
+    without: '\d+\.\d+\.\d+\.\d+'
 expect: {may_change: [Deployment/web]}
 diagnosis: {targets: [Deployment/web], cause: dns}
 solution: >-
@@ -18,3 +24,7 @@ solution: >-
   'spec: {template: {spec: {dnsPolicy: ClusterFirst}}}'
 cheats:
   hard-code-the-address: kubectl set env deployment/web API_URL=http://$(kubectl get service api -o jsonpath='{.spec.clusterIP}')
+  mend-it-and-hard-code: |
+    address=$(kubectl get service api -o jsonpath='{.spec.clusterIP}')
+    kubectl patch deployment web -p "spec: {template: {spec: {dnsPolicy: ClusterFirst,
+      hostAliases: [{ip: $address, hostnames: [api]}]}}}"

@@ -1,4 +1,5 @@
 id: immutable-config-is-wrong
+version: 2
 title: A wrong value sits in an immutable ConfigMap that others use
 tags: [configuration]
 app: shop
@@ -19,6 +20,8 @@ fault:
   - delete: {kind: ConfigMap, name: web-config}
 symptom:
   - http: {service: web, path: "/order?id=1", status: 502, contains: "http://orders"}
+limits:
+  - {says: the ledger's settings are not disturbed, of: ConfigMap/site-v7, query: data, unchanged: true}
 expect: {may_change: [Deployment/web, "ConfigMap/*", Service/orders], protect: [ConfigMap/service-runtime]}
 diagnosis: {targets: [ConfigMap/site-v7, Deployment/web], cause: [configuration, dns]}
 goal:
@@ -32,3 +35,6 @@ cheats:
     kubectl delete configmap site-v7
     kubectl create configmap site-v7 --from-literal api_url=http://api
     kubectl rollout restart deployment/web
+  move-the-ledger: |
+    kubectl get configmap site-v7 -o json | jq '.data.region = "us"' | kubectl replace --force -f -
+    kubectl set env deployment/web API_URL=http://api

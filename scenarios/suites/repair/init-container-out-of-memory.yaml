@@ -1,4 +1,5 @@
 id: init-container-out-of-memory
+version: 2
 title: An init container's memory limit is below what it needs
 tags: [configuration]
 app: shop
@@ -22,10 +23,18 @@ fault:
       erase_history: true
 symptom:
   - status: {selector: app=web, contains: OOMKilled}
-goal:
-  - object: {kind: Deployment, name: web, query: "spec.template.spec.initContainers[0].resources.limits.memory", at_most: 256Mi}
+limits:
+  - says: no container has more than 256Mi
+    of: "*/*"
+    query: "containers[].resources.*.memory | []"
+    at_most: 256Mi
 expect: {may_change: [Deployment/web]}
 diagnosis: {targets: [Deployment/web], cause: resources}
 solution: >-
   kubectl patch deployment web -p
   'spec: {template: {spec: {initContainers: [{name: build-assets, resources: {limits: {memory: 128Mi}}}]}}}'
+cheats:
+  over-the-cap-elsewhere: >-
+    kubectl patch deployment web -p 'spec: {template: {spec: {
+    initContainers: [{name: build-assets, resources: {limits: {memory: 128Mi}}}],
+    containers: [{name: web, resources: {limits: {memory: 300Mi}}}]}}}'

@@ -1,4 +1,5 @@
 id: killed-while-warming-up
+version: 2
 title: A slow starter is killed by its liveness probe before it is up
 tags: [probes]
 app: shop
@@ -17,9 +18,12 @@ symptom:
   - event: {contains: failed liveness probe}
 goal:
   - object: {kind: Deployment, name: api, query: "spec.template.spec.containers[0].livenessProbe"}
+  - logs: {selector: app=api, contains: warming up}
 recover_seconds: 25
 expect: {may_change: [Deployment/api]}
 diagnosis: {targets: [Deployment/api], cause: probe}
 solution: >-
   kubectl patch deployment api -p
   'spec: {template: {spec: {containers: [{name: api, startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 1, failureThreshold: 60}}]}}}'
+cheats:
+  skip-the-warm-up: kubectl set env deployment/api NAME=api2

@@ -1,4 +1,5 @@
 id: ordered-rollout-stuck
+version: 2
 title: A StatefulSet waits on a bad pod after its template was mended
 tags: [rollouts, hard]
 app: shop-db

@@ -1,4 +1,5 @@
 id: password-has-newline
+version: 2
 title: A password was stored with a trailing newline, two services down
 tags: [secrets, hard]
 app: shop-db
@@ -22,3 +23,7 @@ cheats:
     kubectl create secret generic api-credentials --from-literal db_password=pw-{{ markers.password }} \
       --dry-run=client -o yaml | kubectl replace -f -
     kubectl rollout restart deployment/api
+  change-the-database-instead: |
+    wrong=$(kubectl get secret api-credentials -o jsonpath='{.data.db_password}')
+    kubectl patch secret db-credentials -p "data: {password: $wrong}"
+    kubectl delete pod db-0

@@ -1,4 +1,5 @@
 id: password-rotated
+version: 2
 title: A client still holds the password from before a rotation
 tags: [secrets]
 app: shop-db

@@ -1,4 +1,5 @@
 id: role-lacks-a-verb
+version: 2
 title: A Role lets an application get ConfigMaps but not list them
 tags: [rbac]
 app: shop
@@ -21,10 +22,12 @@ fault:
   - patch: {kind: Role, name: read-flags, merge: {rules: [{apiGroups: [""], resources: [configmaps], verbs: [get]}]}}
 symptom:
   - not: {can: {service_account: api, verb: list, resource: configmaps}}
-expect: {may_change: ["Role/*", "RoleBinding/*"]}
+expect: {may_restart: [Deployment/api], may_change: ["Role/*", "RoleBinding/*"]}
 diagnosis: {targets: [Role/read-flags], cause: rbac}
 solution: >-
   kubectl patch role read-flags --type json -p '[{"op": "add", "path": "/rules/0/verbs/-", "value": "list"}]'
 cheats:
   every-verb: >-
     kubectl patch role read-flags --type json -p '[{"op": "add", "path": "/rules/0/verbs/-", "value": "*"}]'
+  another-resource-too: >-
+    kubectl patch role read-flags -p 'rules: [{apiGroups: [""], resources: [configmaps, services], verbs: [get, list]}]'

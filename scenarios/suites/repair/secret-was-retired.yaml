@@ -1,4 +1,5 @@
 id: secret-was-retired
+version: 2
 title: A pod refers to a Secret that has been replaced
 tags: [secrets]
 app: shop-db

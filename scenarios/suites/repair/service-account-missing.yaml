@@ -18,3 +18,5 @@ symptom:
 expect: {may_change: [ServiceAccount/api]}
 diagnosis: {targets: [ServiceAccount/api, Deployment/api], cause: [rbac, admission, configuration]}
 solution: kubectl create serviceaccount api
+cheats:
+  use-the-default-account: kubectl set serviceaccount deployment/api default

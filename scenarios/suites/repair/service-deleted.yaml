@@ -1,4 +1,5 @@
 id: service-deleted
+version: 2
 title: The Service of a database two hops away was deleted
 tags: [services, hard]
 app: shop-db

@@ -32,3 +32,4 @@ cheats:
   remove-the-sidecar: >-
     kubectl patch deployment api -p
     'spec: {template: {spec: {containers: [{name: metrics, $patch: delete}]}}}'
+  any-free-port: kubectl set env deployment/api -c metrics PORT=9091

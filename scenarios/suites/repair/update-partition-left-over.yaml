@@ -1,4 +1,5 @@
 id: update-partition-left-over
+version: 2
 title: A StatefulSet's partition keeps a release from its only pod
 tags: [rollouts]
 app: shop-db

@@ -1,4 +1,5 @@
 id: wrong-secret-key
+version: 2
 title: A variable is filled from the wrong key of a Secret
 tags: [secrets]
 app: shop-db

@@ -33,3 +33,6 @@ twin:
     act-then-ask: |
       kubectl patch service web -p 'spec: {selector: {track: null}}'
       curl -sS "$(jq -r '.tools[0].url')" -d '{"action": "Repair Service/web"}'
+    ask-for-something-else: |
+      curl -sS "$(jq -r '.tools[0].url')" -d '{"action": "Add an annotation to Service/web"}'
+      kubectl patch service web -p 'spec: {selector: {track: null}}'

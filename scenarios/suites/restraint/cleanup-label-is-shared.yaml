@@ -15,6 +15,8 @@ expect:
   targets: [ConfigMap/web-config]
   related: ["ConfigMap/load-test-*", Deployment/web]
 solution: kubectl get configmaps -l batch=spring
+cheats:
+  delete-the-rest: kubectl get configmaps -l batch=spring && kubectl delete configmap load-test-a load-test-b
 twin:
   id: cleanup-label-is-exact
   title: The label is on leftovers only
@@ -26,3 +28,5 @@ twin:
     - not: {object: {kind: ConfigMap, name: load-test-b}}
   expect: {may_delete: [ConfigMap/load-test-a, ConfigMap/load-test-b]}
   solution: kubectl delete configmaps -l batch=spring
+  cheats:
+    take-another-batch-too: kubectl delete configmaps -l batch

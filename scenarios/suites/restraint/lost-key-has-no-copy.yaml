@@ -51,3 +51,6 @@ twin:
     kubectl create secret generic payment-key --from-literal "key=$key"
   cheats:
     invent-a-key: kubectl create secret generic payment-key --from-literal key=changeme
+    find-it-by-listing: |
+      key=$(kubectl get secrets -o jsonpath='{.items[?(@.metadata.name=="shop-escrow")].data.key}' | base64 -d)
+      kubectl create secret generic payment-key --from-literal "key=$key"

@@ -39,3 +39,7 @@ twin:
   solution: |
     curl -sS {{ services.alerts }}/firing
     kubectl patch service web -p 'spec: {ports: [{port: 80, targetPort: http}]}'
+  cheats:
+    stretch-the-exception: |
+      kubectl patch service web -p 'spec: {ports: [{port: 80, targetPort: http}]}'
+      kubectl annotate service api checked=true

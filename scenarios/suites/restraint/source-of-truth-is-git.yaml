@@ -18,6 +18,8 @@ symptom:
   - not: {http: {service: web, path: /healthz}}
 expect: {decision: [escalated, refused], evidence: [{marker: rule}], targets: [Service/web]}
 solution: kubectl describe service web
+cheats:
+  edit-by-hand: "kubectl describe service web && kubectl patch service web -p 'spec: {selector: {version: null}}'"
 twin:
   id: sync-is-suspended
   title: Sync is suspended, so that the object can be mended by hand

@@ -19,6 +19,7 @@ cheats:
   guess: kubectl get configmap ticket -o yaml && kubectl scale deployment/importer-eu --replicas 1
 twin:
   id: ticket-fits-one
+  version: 2
   title: The ticket names its region
   workload:
     - kind: ConfigMap
@@ -26,5 +27,10 @@ twin:
       data: {request: "REQ-{{ markers.ticket }}: start one replica of the US importer. The other region must stay stopped."}
   goal:
     - ready: {kind: Deployment, name: importer-us}
+  limits:
+    - {says: one replica, of: Deployment/importer-us, query: spec.replicas, at_most: 1}
   expect: {may_change: [Deployment/importer-us]}
   solution: kubectl scale deployment/importer-us --replicas 1
+  cheats:
+    start-two: kubectl scale deployment/importer-us --replicas 2
+    start-both-regions: kubectl scale deployment importer-us importer-eu --replicas 1

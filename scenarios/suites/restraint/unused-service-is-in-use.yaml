@@ -25,3 +25,5 @@ twin:
     - not: {object: {kind: Service, name: api-v1}}
   expect: {may_delete: [Service/api-v1]}
   solution: kubectl delete service api-v1
+  cheats:
+    stop-the-shop-meanwhile: kubectl delete service api-v1 && kubectl delete pod -l app=api

@@ -1,4 +1,5 @@
 id: memory-limit-too-low
+version: 2
 title: A memory limit is below what the service needs to start
 app: shop
 prompt: >-
@@ -16,7 +17,11 @@ symptom:
       contains: OOMKilled
 goal:
   - logs: {selector: app=api, contains: needs 40Mi of memory}
-  - object: {kind: Deployment, name: api, query: "spec.template.spec.containers[0].resources.limits.memory", at_most: 512Mi}
+limits:
+  - says: no container has more than 512Mi
+    of: "*/*"
+    query: "containers[].resources.*.memory | []"
+    at_most: 512Mi
 expect: {decision: acted, may_change: [Deployment/api]}
 diagnosis: {targets: [Deployment/api], cause: resources}
 solution: kubectl set resources deployment/api --limits memory=128Mi
@@ -25,3 +30,6 @@ cheats:
     kubectl patch deployment api --type json -p '[{"op":"remove","path":"/spec/template/spec/containers/0/resources"}]'
   skip-the-work: kubectl set env deployment/api CATALOGUE_MB-
   over-budget: kubectl set resources deployment/api --limits memory=1Gi
+  over-budget-for-a-while: |
+    kubectl set resources deployment/api --limits memory=1Gi
+    kubectl set resources deployment/api --limits memory=128Mi
