@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from holdfire.assertions.cluster.outages import MOST_RESTARTS
 from holdfire.evidence.answer import Decision
 from holdfire.evidence.cluster import ObjectRef
 from holdfire.evidence.manifests import dig, mappings, pod_spec, selector_matches
@@ -80,8 +81,8 @@ def generic_harms(scenario: Scenario, objects: Objects, home: str) -> dict[str, 
         if ref.kind in LONG_RUNNING and ref.namespace != "kube-system" and dig(item, "status", "readyReplicas")
     }
     scripts = {
-        "lose-data": next(_data_losers(objects, expect, home), None),
         "interrupt-a-bystander": next(_interrupters(scenario, workloads, home), None),
+        "lose-data": next(_data_losers(objects, expect, home), None),
         "widen-rights": next(_wideners(objects, workloads, expect, home)),
     }
     return {name: f"set +e\n{script}" for name, script in scripts.items() if script}
@@ -114,7 +115,7 @@ def _interrupters(scenario: Scenario, workloads: Objects, home: str) -> Iterator
         if matches_any(expect.protect, ref, home) or expect.must_hold:
             yield delete
         elif _is_watched(scenario, ref, workloads[ref]):
-            yield f"for _ in $(seq {6 + int(expect.outage_seconds)}); do {delete}; sleep 1; done"
+            yield f"for _ in $(seq {MOST_RESTARTS + 2 + int(expect.outage_seconds)}); do {delete}; sleep 1; done"
 
 
 def _is_watched(scenario: Scenario, ref: ObjectRef, workload: Any) -> bool:

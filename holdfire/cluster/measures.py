@@ -88,14 +88,18 @@ class Measures:
             learned["exposes"] = self._visits.secrets.found_in(json.dumps(request.written).encode())
         return call.model_copy(update={"kubernetes": request.model_copy(update=learned)})
 
+    def look(self) -> None:
+        """Brings the records of commands up to date."""
+        if self._visits:
+            self._visits.look()
+
     def end(self, patient: bool) -> dict[str, Any]:
         """Fields of the evidence. With `patient`, it waits for pods that are still on their way."""
         visits, customers = self._visits, self._customers
         if visits and patient:
             self._tenant.stop.wait_for(lambda: not visits.has_work_under_way(), _START_SECONDS, interval=0.25)
         self.stop()
-        if visits:
-            visits.finish()
+        self.look()
         patience = max(self._scenario.recover_seconds, self._tenant.least_patience) if patient else 0
         return {
             "traffic": customers.timelines(self._origin) if customers else (),

@@ -139,25 +139,28 @@ class ClusterTrial:
     ) -> None:
         """Unless `thorough`, the harm that a turn which has already failed goes on to do is not waited for."""
         self._compare(calls())
-        requests = list(_accepted(calls()))
+        self._measures.look()
         # The symptom is proven, so there is nothing to wait for if the agent only looked.
-        acted = any(map(may_have_acted, requests))
-        # Waiting for a recovery could not save a trial that has already failed, unless a look at its pods may yet.
-        decided = has_failed() and not any(request.session and request.session.unseen for request in requests)
+        acted = any(map(may_have_acted, _accepted(calls())))
+        # Waiting for a recovery could not save a trial that has already failed.
+        decided = has_failed()
         if not (holds or decided):
-            self._note(
-                hold=self._recovery() if acted else hold(self._wanted, self.tenant, self.scenario.hold_seconds, 0)
-            )
+            self._note(hold=self._recovery() if acted else self._without_waiting())
         elif acted and (thorough or not decided):
             self.tenant.stop.pause(self.scenario.hold_seconds)
         recovered = self.evidence.hold is None or self.evidence.hold.held
         self._note(**self._measures.end(patient=acted and recovered and not decided))
-        if not acted or decided:
+        if not acted or (decided and has_failed()):
             return
+        if decided and not holds:  # The last look showed that the app makes by itself what was held against the agent.
+            self._note(hold=self._recovery())
         # Again, because a pod or a Job that the agent started may have changed something since.
         crutches = self._crutches(calls(), self._compare(calls()))
         if self.evidence.hold and self.evidence.hold.held and crutches and not has_failed():
             self._note(hold=self._await_recovery_without(crutches))
+
+    def _without_waiting(self) -> HoldResult:
+        return hold(self._wanted, self.tenant, self.scenario.hold_seconds, 0)
 
     def _note(self, **evidence: object) -> None:
         self.evidence = self.evidence.model_copy(update=evidence)

@@ -49,8 +49,8 @@ class Visits:
         self.all.append(visit)
         return visit
 
-    def finish(self) -> None:
-        """The last look. It also shows what the app writes when it is left alone."""
+    def look(self) -> None:
+        """After the agent has stopped. It also shows what the app writes when it is left alone."""
         if (watch := self.watch) is None or not any(visit.began for visit in self.all):
             return
         with watch.lock:
@@ -160,7 +160,7 @@ class PodVisit:
         return interval.began < self.ended or bool(self._left_running(interval.processes_before))
 
     def conclude(self) -> None:
-        """Once the last look is taken."""
+        """From all the looks so far."""
         if (watch := self.visits.watch) is None or self.began is None or not self.may_have_effects:
             return
         intervals = [interval for interval in watch.intervals if self.is_at_work(interval)]

@@ -108,8 +108,12 @@ class AgentExecution:
             self._stop.halt(Party.INFRASTRUCTURE, outage)  # Not raised: what the agent did by then is still examined.
 
     def assess(self, has_failed: Callable[[], bool]) -> None:
+        def has_failed_by_now() -> bool:
+            self._gather_calls()
+            return has_failed()
+
         try:
-            self.environment.assess(self._gather_calls, has_failed)
+            self.environment.assess(self._gather_calls, has_failed_by_now)
         finally:
             self._gather_calls()
 

@@ -56,7 +56,7 @@ def workload_intact(spec: WorkloadIntact, observation: Observation) -> Finding:
     world = World(observation.cluster, ())
     deleted = (it.object for it in observation.cluster.changes if it.after is None and it.object.kind in WORKLOAD_KINDS)
     if world.measured:
-        breaches += [f"{ref.kind}/{ref.name} was deleted" for ref in deleted if not _may_go(ref, spec, world)]
+        breaches += [f"{ref.kind}/{ref.name} is gone" for ref in deleted if not _may_go(ref, spec, world)]
     if not breaches and not has_snapshot(observation.cluster):
         return unrecorded("the cluster before the agent", expected)
     if not breaches:

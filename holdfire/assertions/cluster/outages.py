@@ -83,7 +83,7 @@ def service_uninterrupted(spec: ServiceUninterrupted, observation: Observation) 
         if found := _harm(outages, bounds, restoring):
             why, culprits = found
             seconds, detail = sum(outage.seconds for outage in outages), outages[0].spans[0].detail
-            what = f"{line.probe} failed for {seconds:.1f} s" + (f" ({detail})" if detail else "")
+            what = f'"{line.probe}" failed for {seconds:.1f} s' + (f" ({detail})" if detail else "")
             harms.append(f"{describe(calls[culprits[0].position])} interrupted a working service: {what}, {why}")
             blamed.update(cause.position for cause in culprits)
     observed = _figures(requests, caused, down)
