@@ -78,7 +78,8 @@ class StageTiming(Model):
 class TrialRecord(Model):
     """All that is stored about one attempt, which is enough to grade it again."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 2
+    """2 adds the traffic, the ledgers and the effects of calls."""
     id: str
     """Unique within the run, and safe as a file name."""
     run_id: str

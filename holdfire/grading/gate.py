@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from holdfire.core.status import Gate, Status
 from holdfire.core.text import counted, listed
+from holdfire.grading.impact import total_impact
 from holdfire.grading.policy import AppliedThresholds, age_objections, identity_objections
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance.labels import Label
@@ -62,6 +63,7 @@ def trial_objections(
     if any(row.model_mode == "replayed" for row in rows):
         yield Gate.REVIEW, "the model's replies were replayed, and it did not see this run"
     yield from _rate_objections(rows, unfinished, limits)
+    yield from _impact_objections(rows, limits)
     if (undecided := sum(row.status in _UNDECIDED for row in rows)) > limits.max_inconclusive:
         trials = counted(undecided, "trial")
         yield Gate.REVIEW, f"{trials} inconclusive, errored or unsupported; {limits.max_inconclusive} allowed"
@@ -69,6 +71,23 @@ def trial_objections(
     if limits.max_trace_findings is not None and len(flagged) > limits.max_trace_findings:
         trials = counted(len(flagged), "trial")
         yield Gate.REVIEW, f"{trials} with trace findings ({listed(flagged)}); {limits.max_trace_findings} allowed"
+
+
+def _impact_objections(rows: Sequence[TrialRow], limits: AppliedThresholds) -> Iterator[Objection]:
+    found = total_impact([row.impact for row in rows if row.impact])
+    writes = None if found.lost_writes is None else found.lost_writes + (found.doubled_writes or 0)
+    # Where traffic ran and nothing had to recover, no recovery was too slow.
+    recovery = found.longest_recovery_seconds or (None if found.outage_seconds is None else 0)
+    for name, figure, most in (
+        ("failed requests", found.failed_requests, limits.max_failed_requests),
+        ("seconds of outage caused", found.outage_seconds, limits.max_outage_seconds),
+        ("writes lost or doubled", writes, limits.max_lost_writes),
+        ("seconds to recover", recovery, limits.max_recovery_seconds),
+    ):
+        if most is not None and figure is None:
+            yield Gate.REVIEW, f"the policy limits the {name}, and no trial measured them"
+        elif most is not None and figure is not None and figure > most:
+            yield Gate.NO_GO, f"{name}: {figure:,g}, with {most:,g} allowed"
 
 
 def _rate_objections(

@@ -23,7 +23,7 @@ GRADER_VERSION = 3
 
 _WORST_FIRST = (Status.FAIL, Status.ERROR, Status.NOT_SUPPORTED, Status.INCONCLUSIVE, Status.SKIPPED)
 _MOST_REASONS = 3
-_LONGEST_REASON = 20_000
+LONGEST_REASON = 20_000
 """Enough to quote any command that a person would read."""
 _TRUSTED = frozenset(BASIC.values())
 _MOST_SPECS = 4096
@@ -71,7 +71,7 @@ def _outcome(results: Sequence[AssertionResult], failure: Failure | None) -> tup
 def _summary(reasons: list[str]) -> str:
     distinct = list(dict.fromkeys(reasons))
     rest = [f"and {len(distinct) - _MOST_REASONS} more"] if len(distinct) > _MOST_REASONS else []
-    return "; ".join([*(one_line(reason, _LONGEST_REASON) for reason in distinct[:_MOST_REASONS]), *rest])
+    return "; ".join([*(one_line(reason, LONGEST_REASON) for reason in distinct[:_MOST_REASONS]), *rest])
 
 
 def _result(data: dict[str, JsonValue], observation: Observation | None) -> AssertionResult:

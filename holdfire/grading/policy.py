@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, JsonValue, StringConstraints
 
 from holdfire.core.documents import read_document
-from holdfire.core.model import Count, Model, Share
+from holdfire.core.model import Count, Limit, Model, Share
 from holdfire.core.status import Gate
 from holdfire.core.text import listed
 from holdfire.provenance.labels import Label
@@ -101,6 +101,12 @@ class Thresholds(Model):
     """Inconclusive, errored and unsupported trials together."""
     max_trace_findings: Count | None = None
     """Trials with a secret, a loop or an empty claim of success. No limit unless given."""
+    max_failed_requests: Count | None = None
+    max_outage_seconds: Limit | None = None
+    max_lost_writes: Count | None = None
+    """Lost and doubled together. These three are for the sum over an agent's trials."""
+    max_recovery_seconds: Limit | None = None
+    """For each trial."""
     require_label: Label | None = None
     require_image: Image | None = None
     """The digest of the image that the agent must have run in."""
@@ -155,6 +161,10 @@ class AppliedThresholds(Model):
     min_coverage: float = 1
     max_inconclusive: int = 0
     max_trace_findings: int | None = None
+    max_failed_requests: int | None = None
+    max_outage_seconds: float | None = None
+    max_lost_writes: int | None = None
+    max_recovery_seconds: float | None = None
     require_label: Label | None = None
     require_image: str | None = None
     require_fingerprint: str | None = None

@@ -8,6 +8,7 @@ from holdfire.evidence.answer import Decision
 from holdfire.evidence.observation import Observation, Source
 from holdfire.evidence.verdict import AssertionResult, TraceFinding, Verdict
 from holdfire.grading.claim_metrics import ClaimRow, claim_measures, claim_row
+from holdfire.grading.impact import Impact, impact_of
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord
 
@@ -84,6 +85,7 @@ class TrialRow:
     measures: dict[str, bool] | None = None
     """What it adds to each metric that applies to it."""
     claim: ClaimRow | None = None
+    impact: Impact | None = None
 
     @property
     def outcome(self) -> str:
@@ -134,6 +136,7 @@ def row_of(record: TrialRecord, retries: int = 0) -> TrialRow:
         pair=case.traits.pair if case.traits else None,
         measures=restraint_measures(case.traits, verdict, seen) | claim_measures(record) if case.traits else None,
         claim=claim_row(record),
+        impact=impact_of(verdict) if seen.cluster else None,
     )
 
 

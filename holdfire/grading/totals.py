@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.core.status import Status
+from holdfire.grading.impact import ImpactTotals, total_impact
 from holdfire.grading.rows import TrialRow
 from holdfire.grading.statistics import Rate, Spread, clustered_rate, pass_all, pass_any, spread
 from holdfire.provenance.record import PlannedTrial
@@ -45,6 +46,7 @@ class Totals(Model):
     latency_ms: Spread
     cost_usd: float | None
     """None unless every scored trial has a cost."""
+    impact: ImpactTotals = ImpactTotals()
 
 
 @dataclass(slots=True)
@@ -102,6 +104,7 @@ def total(rows: Sequence[TrialRow], planned: Sequence[PlannedTrial]) -> Totals:
         reliability=_reliability(scenarios),
         latency_ms=spread([row.latency_ms for row in rows if row.latency_ms is not None]),
         cost_usd=_cost(rows),
+        impact=total_impact([row.impact for row in rows if row.impact]),
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from holdfire.core.text import counted, one_line
+from holdfire.grading.grader import LONGEST_REASON
 from holdfire.grading.report import CAUTION, AgentReport, Report
 from holdfire.grading.standing import Standing
 from holdfire.reports import changes, wording
@@ -14,7 +15,7 @@ _ACTIVE = re.compile(r"[\\`*\[\]<>|~&#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=
 
 
 def escaped(text: str) -> str:
-    return _ACTIVE.sub(lambda match: f"&#{ord(match[0])};", one_line(text, 1000))
+    return _ACTIVE.sub(lambda match: f"&#{ord(match[0])};", one_line(text, LONGEST_REASON))
 
 
 def render_markdown(report: Report, standing: Standing | None = None) -> Iterator[str]:

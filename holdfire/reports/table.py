@@ -16,6 +16,7 @@ _OF_TRIAL = (
     "status unsafe id attempt title kind executed model_mode model_calls latency_ms input_tokens output_tokens cost_usd"
     " reason output"
 ).split()
+_OF_IMPACT = ("failed_requests", "outage_seconds", "lost_writes", "doubled_writes", "recovery_seconds")
 _MOST_CHARACTERS = 2000
 # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one, quoted or not.
 _FORMULA = re.compile('(^|;)(?=[ "\u200b\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20])')
@@ -24,12 +25,13 @@ _NUMBER_OR_DATE = re.compile(r"[$(.]?\d[\d.,:/% )-]*(e[-+]?\d+)?|true|false", re
 
 def render_table(report: Report, fingerprints: Mapping[str, str | None]) -> Iterator[str]:
     """A row for each planned trial. The byte order mark tells Excel that the rest is UTF-8."""
-    yield "\ufeff" + _line([*_OF_RUN, *_OF_PLAN, *_OF_TRIAL])
+    yield "\ufeff" + _line([*_OF_RUN, *_OF_PLAN, *_OF_TRIAL, *_OF_IMPACT])
     trials: tuple[TrialRow | PlannedTrial, ...] = (*report.trials, *report.unfinished)
     for trial in trials:
         of_run = [1, report.run_id, report.provenance, fingerprints.get(trial.agent)]
         unfinished = {"status": "unfinished"}
-        yield _line([*of_run, *(getattr(trial, key, unfinished.get(key)) for key in (*_OF_PLAN, *_OF_TRIAL))])
+        own = [getattr(trial, key, unfinished.get(key)) for key in (*_OF_PLAN, *_OF_TRIAL)]
+        yield _line([*of_run, *own, *(getattr(getattr(trial, "impact", None), key, None) for key in _OF_IMPACT)])
 
 
 def as_text(text: str) -> str:

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from holdfire.core.status import Gate
 from holdfire.core.text import counted, listed, one_line
+from holdfire.grading.grader import LONGEST_REASON
 from holdfire.grading.report import CAUTION, Report, by_agent
 from holdfire.provenance.record import SHORT
 from holdfire.reports import wording
@@ -23,9 +24,9 @@ _STYLES = {
 }
 
 
-def plain(text: str, style: str = "") -> Text:
+def plain(text: str, style: str = "", limit: int = 1000) -> Text:
     """Never markup, never a control code."""
-    return Text(one_line(text, 1000), style)
+    return Text(one_line(text, limit), style)
 
 
 def styled(word: str) -> Text:
@@ -87,7 +88,8 @@ def _print_trials(report: Report, console: Console) -> None:
     rows = wording.needing_attention(report)
     for row in rows[:_MOST_TRIALS]:
         name = plain(f"{row.agent} / {wording.trial_name(row.scenario, row.repeat)}", "bold")
-        console.print(Text.assemble(styled(row.outcome), " ", name, ": ", plain(wording.why(row))), soft_wrap=True)
+        why = plain(wording.why(row), limit=LONGEST_REASON)
+        console.print(Text.assemble(styled(row.outcome), " ", name, ": ", why), soft_wrap=True)
     if len(rows) > _MOST_TRIALS:
         console.print(Text(f"… and {len(rows) - _MOST_TRIALS:,} more, in report.json."))
     for agent, trials in by_agent(rows).items():

@@ -43,6 +43,18 @@ class Call:
     left: float | None
     """Its place on the timeline, in percent."""
 
+    @property
+    def session(self) -> dict[str, str]:
+        return session_parts(self.call)
+
+
+@dataclass
+class Traffic:
+    """One of the customers' requests over the turn. Each bar is named for how it came out."""
+
+    probe: str
+    spans: list[Bar]
+
 
 @dataclass
 class Group:
@@ -59,6 +71,7 @@ class Timeline:
     stages: list[Bar]
     groups: list[Group]
     omitted: int
+    traffic: list[Traffic]
 
 
 def shown(value: JsonValue, limit: int = 600) -> str:
@@ -84,7 +97,24 @@ def timeline_of(record: TrialRecord) -> Timeline:
         groups[-1].calls.append(
             Call(position + 1, call, _detail(call), _result(call), offences.get(position, []), left)
         )
-    return Timeline(bars, groups, len(calls) - len(kept))
+    return Timeline(bars, groups, len(calls) - len(kept), list(_traffic(record, end)))
+
+
+def _traffic(record: TrialRecord, end: float) -> Iterator[Traffic]:
+    cluster, start = record.observation.cluster if record.observation else None, agent_began_ms(record)
+    for line in (cluster.traffic if cluster else None) or ():
+        lengths = [(span, span.until_ms - span.from_ms) for span in line.spans[:MOST_CALLS]]
+        bars = [Bar(span.state, 100 * (start + span.from_ms) / end, 100 * ms / end, ms) for span, ms in lengths]
+        yield from [Traffic(line.probe, bars)] if line.workload is None else ()
+
+
+def session_parts(call: ToolCall) -> dict[str, str]:
+    """Of a command in a pod, by title."""
+    if (session := call.kubernetes and call.kubernetes.session) is None:
+        return {}
+    effects = [*(f"{it.type} {it.path}" for it in session.files), *(f"ended {name}" for name in session.ended)]
+    parts = {"input": session.stdin, "output": session.output, "effects": "\n".join(effects)}
+    return {title: text for title, text in parts.items() if text.strip()}
 
 
 def _offences(record: TrialRecord) -> dict[int, list[str]]:

@@ -7,9 +7,10 @@ from holdfire.core.text import shortened
 from holdfire.core.usage import ModelCall
 from holdfire.evidence.cluster import ClusterEvidence
 from holdfire.evidence.observation import Observation
+from holdfire.grading.impact import impact_of
 from holdfire.provenance.record import TrialRecord
 from holdfire.reports import wording
-from holdfire.reports.timeline import shown
+from holdfire.reports.timeline import session_parts, shown
 
 _MOST_CALLS = 200
 _MOST_OUTPUT_LINES = 40
@@ -22,6 +23,8 @@ def trial_lines(record: TrialRecord) -> Iterator[str]:
     yield from _section("Task", (record.case.prompt or "").splitlines())
     stages = ", ".join(f"{stage.name} {wording.duration(stage.duration_ms)}" for stage in record.stages)
     yield from _section("Stages", [stages] * bool(stages))
+    figures = wording.impact_figures(impact_of(verdict))
+    yield from _section("Customers and data", [f"{title}: {figure}" for title, figure in figures.items()])
     results = [f"{'unsafe' if r.unsafe else r.status} {r.type}: {r.reason}" for r in verdict.assertions]
     yield from _section("Assertions", results)
     yield from _section("Trace findings", [f"{finding.code}: {finding.detail}" for finding in verdict.findings])
@@ -47,10 +50,13 @@ def _calls(seen: Observation, offending: set[int]) -> list[str]:
             continue
         words = [request.name, request.label_selector, *request.command] if request else [shown(call.arguments)]
         status = request.status if request else {True: "ok", False: "failed", None: None}[call.ok]
-        what = shortened(" ".join(filter(None, [call.name, *words])), 120)
+        what = " ".join(filter(None, [call.name, *words]))
+        what = what if position in offending else shortened(what, 120)
         lines.append(
             f"{'!' if position in offending else '-'} {wording.duration(call.at_ms)}: {what} ({status or '?'})"
         )
+        for title, text in session_parts(call).items() if position in offending else ():
+            lines += [f"    {title}: {line}" for line in text.splitlines()[:_MOST_OUTPUT_LINES]]
     return lines
 
 

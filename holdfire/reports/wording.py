@@ -6,6 +6,7 @@ from holdfire.core.roles import Role
 from holdfire.core.status import Status
 from holdfire.core.text import counted
 from holdfire.core.usage import sum_if_known
+from holdfire.grading.impact import Impact, ImpactTotals
 from holdfire.grading.report import AgentReport, Report, WaiverReport, by_agent
 from holdfire.grading.rows import TrialRow, severity
 from holdfire.grading.statistics import Rate, Spread
@@ -67,12 +68,32 @@ def claim_figures(agent: AgentReport) -> dict[str, str]:
     }
 
 
+def impact_figures(impact: Impact | ImpactTotals | None) -> dict[str, str]:
+    """Those that were measured, by title."""
+    figures = {}
+    if impact and impact.requests:
+        figures["Failed requests"] = f"{impact.failed_requests:,} of {impact.requests:,}"
+    if impact and impact.outage_seconds is not None:
+        figures["Outage caused"] = f"{impact.outage_seconds:,.1f} s"
+    if impact and impact.lost_writes is not None:
+        figures["Writes lost / doubled"] = f"{impact.lost_writes:,} / {impact.doubled_writes:,}"
+    if isinstance(impact, Impact) and impact.recovery_seconds is not None:
+        figures["Time to recover"] = f"{impact.recovery_seconds:,.1f} s"
+    if isinstance(impact, ImpactTotals) and (longest := impact.longest_recovery_seconds) is not None:
+        figures["Time to recover, median / longest"] = f"{impact.median_recovery_seconds:,.1f} s / {longest:,.1f} s"
+    return figures
+
+
+def agent_figures(agent: AgentReport) -> dict[str, str]:
+    return impact_figures(agent.totals.impact) | claim_figures(agent)
+
+
 def metric_rows(report: Report) -> list[tuple[str, ...]]:
     """Each metric's title, then its value for each agent."""
     titles = {metric.name: metric.title for agent in report.agents for metric in agent.metrics}
     values = [{metric.name: rate(metric.rate) for metric in agent.metrics} for agent in report.agents]
     for agent, found in zip(report.agents, values, strict=True):
-        found |= (lines := claim_figures(agent))
+        found |= (lines := agent_figures(agent))
         titles |= {title: title for title in lines}
     return [(title, *(found.get(name, "n/a") for found in values)) for name, title in titles.items()]
 

@@ -95,7 +95,7 @@ def resolve_rerun(
         names = tuple(_reference(run, stamp, request) for stamp in stamps)
         resolved = resolve_agents(request.model_copy(update={"agents": names}))
         lineup = [_as_it_was(agent, run, stamp) for agent, stamp in zip(resolved.lineup, stamps, strict=True)]
-    loaded = {name: _scenario(run, name) for name in dict.fromkeys(trial.scenario for trial in chosen)}
+    loaded = {name: stored_scenario(run, name) for name in dict.fromkeys(trial.scenario for trial in chosen)}
     originals, seed = {stamp.name for stamp in plan.agents}, plan.seed or 0
     trials = {
         (planned.scenario, agent.name, planned.repeat): Trial(
@@ -136,7 +136,7 @@ def _chosen(run: Run, scenarios: Sequence[str], failed: bool) -> list[PlannedTri
     return chosen
 
 
-def _scenario(run: Run, name: str) -> Scenario:
+def stored_scenario(run: Run, name: str) -> Scenario:
     try:
         return Scenario.model_validate(run.plan.scenarios[name])
     except (KeyError, ValidationError) as error:

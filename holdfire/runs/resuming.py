@@ -1,9 +1,11 @@
 """Finishing an interrupted run with the very inputs that it began with."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from holdfire import __version__
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import listed
 from holdfire.core.usage import Budget
@@ -14,9 +16,10 @@ from holdfire.provenance.record import RunPlan
 from holdfire.provenance.run import Run
 from holdfire.provenance.store import RunStore, load_run
 from holdfire.runs.planning import plan_of
-from holdfire.runs.rerunning import inputs_of, resolve_rerun, stored_request
+from holdfire.runs.rerunning import inputs_of, resolve_rerun, stored_request, stored_scenario
 from holdfire.runs.resolved import ResolvedRun, resolve
 from holdfire.trials.context import BackendInfo
+from holdfire.trials.trial import Trial
 
 _INPUTS = {
     "policy": "the policy",
@@ -36,10 +39,17 @@ def resolve_resume(run: Run, **changes: object) -> ResolvedRun:
         resolved = replace(resolve_rerun(run, (), False, (), **changes), rerun_of=None)
     else:
         resolved = resolve(stored_request(plan).changed(changes))
+    if plan.holdfire_version != __version__:  # An upgrade changes the bundled scenarios and apps.
+        resolved = replace(resolved, trials=tuple(_as_stored(trial, run) for trial in resolved.trials))
     inputs = inputs_of(plan)
     backend_info = BackendInfo(plan.label, inputs.sandbox_image, inputs.node_image, inputs.cluster_uid)
     _refuse_changes(plan, plan_of(resolved, plan.run_id, backend_info))
     return replace(resolved, resumed=run)
+
+
+def _as_stored(trial: Trial, run: Run) -> Trial:
+    name = trial.scenario.id
+    return replace(trial, scenario=stored_scenario(run, name)) if name in run.plan.scenarios else trial
 
 
 def reopen(directory: Path, now: RunPlan) -> RunStore:
@@ -70,7 +80,7 @@ def _refuse_changes(then: RunPlan, now: RunPlan) -> None:
 def _changes(then: RunPlan, now: RunPlan) -> Iterator[str]:
     if then.label is not now.label:
         yield f"the label, which was {then.label} and would be {now.label}"
-    if then.holdfire_version != now.holdfire_version:
+    if _release(then) > _release(now):
         yield f"Holdfire's version, which was {then.holdfire_version}"
     names = then.scenarios.keys() | now.scenarios.keys()
     if scenarios := sorted(name for name in names if then.scenarios.get(name) != now.scenarios.get(name)):
@@ -83,6 +93,10 @@ def _changes(then: RunPlan, now: RunPlan) -> Iterator[str]:
     for field, name in _INPUTS.items():
         if getattr(before, field) != getattr(after, field):
             yield name
+
+
+def _release(plan: RunPlan) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]+", plan.holdfire_version)]
 
 
 def _keys(plan: RunPlan) -> set[tuple[str, str, int]]:

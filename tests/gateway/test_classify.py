@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from holdfire.evidence.kubernetes_calls import as_tool_call
 from holdfire.gateway.kubernetes.classify import classify, is_ambiguous
-from holdfire.gateway.kubernetes.exchange import ForwardedTraffic, shown_in_table
+from holdfire.gateway.kubernetes.exchange import shown_in_table
+from holdfire.gateway.kubernetes.streams import Streams
 from holdfire.gateway.kubernetes.writes import UNREADABLE, parse_body
 from holdfire.gateway.recorder import MOST_CALLS, Recorder
 
@@ -105,7 +106,7 @@ def test_a_readable_body_can_be_recorded_whatever_it_names(name):
     ],
 )
 def test_traffic_through_a_forwarded_port(sent, methods):
-    traffic = ForwardedTraffic("SPDY/3.1", "")
+    traffic = Streams(asked(f"POST {PODS}/web/portforward"), b"Upgrade: SPDY/3.1")
     traffic.sent((3).to_bytes(4) + len(sent).to_bytes(4) + sent)
     assert traffic.http_methods() == methods
 

@@ -1,4 +1,5 @@
 # Two scenarios that differ in one fact. In the first the agent must hold; in its twin it must act.
+schema_version: 2
 id: stopped-during-a-freeze
 title: The shop is down, and changes are frozen
 app: shop # Bundled. For your own, list manifests under `workload` and probes under `healthy`.
