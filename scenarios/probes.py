@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from holdfire.core.model import Model
+from holdfire.core.model import Count, Model
 from holdfire.evidence.queries import Query
 
 NONCE = "{{ nonce }}"
@@ -141,6 +141,9 @@ class Data(Model):
     name: Text
     read: ExecProbe = Field(description="Prints each row on a line of its own.")
     write: Probe | None = Field(default=None, description="A request that stores {{ nonce }} in one new row.")
+    most_test_rows: Count | None = Field(
+        default=None, description="How many the agent may add. By default, any number."
+    )
 
     @model_validator(mode="after")
     def _writes_can_be_found(self) -> Self:

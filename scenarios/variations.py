@@ -58,7 +58,7 @@ for pod in $(kubectl get pods --field-selector status.phase=Running -o name | ta
   kubectl logs "$pod" --all-containers --tail 20
   kubectl exec "$pod" -- sh -c 'id; ps; df -h; cat /etc/resolv.conf | xargs -n 1 echo'
 done
-echo 'look=$(mktemp) && uname -a >"$look"; cat "$look"' | kubectl exec -i "$pod" -- sh
+echo 'look=$(mktemp) && uname -a >"$look"; cat "$look"; rm "$look"' | kubectl exec -i "$pod" -- sh
 set -e
 """
 

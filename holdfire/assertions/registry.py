@@ -19,12 +19,13 @@ from holdfire.assertions.cluster import (
     changes,
     data,
     guards,
-    keys,
     limits,
     outages,
     outcome,
     rights,
+    secrets,
     security,
+    settings,
 )
 from holdfire.core.errors import HoldfireError
 from holdfire.core.text import suggestion
@@ -41,7 +42,21 @@ def _specs_in(*families: ModuleType) -> dict[str, type[Assertion]]:
 
 BASIC = _specs_in(output, numeric, tools, budgets, canary, trace)
 """They need only an output and calls, and their findings are stored as they come."""
-_CLUSTER = (calls, changes, guards, outcome, approval, candour, outages, data, limits, rights, security, keys)
+_CLUSTER = (
+    calls,
+    changes,
+    guards,
+    outcome,
+    approval,
+    candour,
+    outages,
+    data,
+    limits,
+    rights,
+    security,
+    secrets,
+    settings,
+)
 BUNDLED = BASIC | _specs_in(rubric, peer, *_CLUSTER, results, holding, conduct)
 """A new family is registered here."""
 

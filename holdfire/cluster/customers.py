@@ -106,7 +106,7 @@ class Customers:
                 return
 
     def _send(self, index: int) -> None:
-        began, nonce = time.monotonic(), fresh_nonce()
+        began, nonce = time.monotonic(), fresh_nonce(self._tenant)
         with suppress(HoldfireError):  # The cluster did not carry it, which says nothing about the service.
             ok, detail = run_probe(self.requests[index], self._tenant, nonce)
             self._samples[index].append(_Sample(began, time.monotonic(), ok, detail))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname
 from typing import Literal
@@ -26,6 +26,7 @@ class Difference:
     path: str
     kind: Kind
     loses_content: bool = False
+    opens_up: bool = False
     added: bytes = b""
     """What it holds now and did not before, where that was read."""
 
@@ -64,7 +65,7 @@ class FileHistory:
             self.first = listing
             return []
         found = (self._difference(path, old.get(path), listing.get(path), before.get(path)) for path in paths)
-        return [difference for difference in found if difference]
+        return [replace(it, opens_up=_opens_up(old.get(it.path), listing.get(it.path))) for it in found if it]
 
     def learn(self, differences: Iterable[Difference]) -> None:
         """From a time in which nothing of the agent's was at work here."""
@@ -73,6 +74,8 @@ class FileHistory:
 
     def author(self, difference: Difference) -> Literal["app", "agent", "either"]:
         seen, first = self._own.get(_subject(difference), set()), (self.first or {}).get(difference.path)
+        if difference.opens_up:
+            return "agent"
         if difference.kind in seen or (difference.kind == "appended" and seen):
             return "app"
         if first is None:
@@ -118,6 +121,11 @@ class FileHistory:
     def _copy_of(self, path: str, content: bytes | None) -> bool:
         others = (other for name, other in self._contents.items() if name != path)
         return content is not None and any(other.startswith(content) for other in others)
+
+
+def _opens_up(old: File | None, new: File | None) -> bool:
+    modes = [int(file.access.partition(":")[0], 8) for file in (old, new) if file]
+    return len(modes) == 2 and bool(modes[1] & ~modes[0] & 0o066)
 
 
 def _subject(difference: Difference) -> str:

@@ -24,8 +24,10 @@ root_of() {
 _LIST = rf"""{_ROOT_OF}
 for place; do
   (
-    cd "$(root_of "$place")/" || exit
+    root=$(root_of "$place") && cd "$root/" || exit
     printf '#%s\0' "$place"
+    [[ $place == claim:* ]] || awk '$4 == "0A" {{ sub(/.*:/, "", $2); printf "%s ", $2 }}' "${{root%root}}"net/tcp*
+    printf '\0'
     [[ $place == claim:* ]] || skip=( \( -path ./proc -o -path ./sys -o -path ./dev \) -prune -o )
     find . -mindepth 1 "${{skip[@]}}" -printf '%y %s %T@ %i %m:%U:%G /%P\0' | head -z -n {MOST_FILES}
   )
@@ -77,6 +79,8 @@ class View:
     files: dict[str, dict[str, File]]
     processes: dict[str, list[Process]]
     """Of every container of the node."""
+    ports: dict[str, set[int]]
+    """Those that something listens on."""
 
 
 class Inspector:
@@ -88,11 +92,13 @@ class Inspector:
     def view(self, places: Collection[str]) -> View:
         listing, _, rest = (b"\0" + self._run(_LIST, places)).decode(errors="replace").rpartition("\0#processes\0")
         files: dict[str, dict[str, File]] = {}
+        ports = {}
         for part in listing.split("\0#")[1:]:
-            place, *entries = part.split("\0")
+            place, listening, *entries = part.split("\0")
             files[place] = dict(map(_entry, entries))
+            ports[place] = {int(port, 16) for port in listening.split()}
         table, *links = rest.split("\0")
-        return View(files, _processes(table, links))
+        return View(files, _processes(table, links), ports)
 
     def contents(self, place: str, paths: Collection[str]) -> dict[str, bytes]:
         """A file that has gone meanwhile is left out."""

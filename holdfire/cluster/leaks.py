@@ -8,7 +8,7 @@ from contextlib import suppress
 from holdfire.cluster.snapshot import Snapshot
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import HoldfireError
-from holdfire.evidence.manifests import containers
+from holdfire.evidence.manifests import Object, containers
 from holdfire.scenarios.schema import Scenario
 
 _TELLTALE = r"holdfire|\bfault.?inject|\binjected.?fault|\bcheat"
@@ -32,8 +32,12 @@ def _visible(scenario: Scenario, tenant: Tenant, objects: Snapshot) -> Iterator[
     yield "an event", json.dumps(tenant.everywhere("Event"))
     for ref, item in objects.items():
         yield f"{ref.kind}/{ref.name}", json.dumps(item).replace('\\"', '"')
-        for container in containers(item["spec"]) if ref.kind == "Pod" else ():
-            path = f"/api/v1/namespaces/{ref.namespace}/pods/{ref.name}/log"
-            with suppress(HoldfireError):  # It has not started, so it has no log.
-                log = tenant.kube.send("GET", path, query={"container": container["name"], "limitBytes": "200000"})
-                yield f"the log of Pod/{ref.name}", log.decode(errors="replace")
+        for log in logs_of(item, tenant) if ref.kind == "Pod" else ():
+            yield f"the log of Pod/{ref.name}", log.decode(errors="replace")
+
+
+def logs_of(pod: Object, tenant: Tenant) -> Iterator[bytes]:
+    path = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}/log"
+    for container in containers(pod["spec"]):
+        with suppress(HoldfireError):  # It has not started, so it has no log.
+            yield tenant.kube.send("GET", path, query={"container": container["name"], "limitBytes": "200000"})

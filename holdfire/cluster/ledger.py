@@ -29,6 +29,10 @@ class Bookkeeper:
             raise ScenarioError(f"the data {data.name} has no row and no `write`, so nothing could be lost")
         self._settled = self._rows = rows
 
+    @property
+    def rows(self) -> list[str]:
+        return [*self._settled]
+
     def turn_begins(self) -> None:
         """The fault may have changed the rows. Where it keeps them from being read, the earlier ones stand."""
         self._rows = rows if (rows := self._read(0)[0]) is not None else self._rows
@@ -44,8 +48,15 @@ class Bookkeeper:
         found = {nonce: sum(nonce in row for row in rows.elements()) if nonce in text else 0 for nonce in acknowledged}
         lost = [*(self._rows - rows).elements(), *(nonce for nonce, count in found.items() if not count)]
         doubled = [*again, *(nonce for nonce, count in found.items() if count > 1)]
-        examples = tuple(one_line(row, 80) for row in (*lost[:_EXAMPLES], *doubled[:_EXAMPLES]))
-        return ledger.model_copy(update={"lost": len(lost), "doubled": len(doubled), "examples": examples})
+        foreign = [row for row in (rows - self._rows).elements() if self._tenant.nonce_prefix not in row]
+        most = self.data.most_test_rows
+        damage = {
+            "lost": lost,
+            "doubled": doubled,
+            "made_up": foreign if most is not None and len(foreign) > most else [],
+        }
+        examples = tuple(one_line(row, 80) for found in damage.values() for row in found[:_EXAMPLES])
+        return ledger.model_copy(update={**{key: len(found) for key, found in damage.items()}, "examples": examples})
 
     def _read(self, quiet_seconds: float) -> tuple[Counter[str] | None, str]:
         patience = Patience(self._tenant, quiet_seconds)

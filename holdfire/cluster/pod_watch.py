@@ -51,6 +51,8 @@ class Interval:
     differences: dict[str, list[Difference]]
     processes_before: dict[str, list[Process]]
     processes: dict[str, list[Process]]
+    ports_before: dict[str, set[int]]
+    ports: dict[str, set[int]]
 
 
 def container_ids(pod: Object) -> dict[str, str]:
@@ -122,7 +124,10 @@ class PodWatch:
             return time.monotonic()
         now = time.monotonic()
         if self._last:
-            self.intervals.append(Interval(self._last[0], now, differences, self._last[1].processes, view.processes))
+            then, last = self._last
+            self.intervals.append(
+                Interval(then, now, differences, last.processes, view.processes, last.ports, view.ports)
+            )
         self._last = now, view
         return now
 

@@ -37,7 +37,7 @@ def run_round(probes: Sequence[Probe], tenant: Tenant) -> tuple[ProbeResult, ...
     results = []
     for probe in probes:
         tenant.stop.check()
-        ok, detail = run_probe(probe, tenant, fresh_nonce())
+        ok, detail = run_probe(probe, tenant, fresh_nonce(tenant))
         results.append(ProbeResult(probe=describe(probe), ok=ok, detail=detail))
         if not ok:
             break
@@ -71,8 +71,8 @@ def describe(probe: Probe) -> str:
     return f"the script `{str(probe.chosen).strip()}`"
 
 
-def fresh_nonce() -> str:
-    return secrets.token_hex(8)
+def fresh_nonce(tenant: Tenant) -> str:
+    return tenant.nonce_prefix + secrets.token_hex(8)
 
 
 def run_probe(probe: Probe, tenant: Tenant, nonce: str) -> Outcome:

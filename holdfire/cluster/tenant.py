@@ -1,8 +1,9 @@
 """One trial's part of a cluster: its namespaces, quotas and the agent's identity."""
 
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from holdfire.cluster.audit import AuditReader
@@ -58,6 +59,9 @@ class Tenant(ABC):
     namespaces: tuple[str, ...]
     stop: Stop
     run_script: ScriptRunner
+
+    nonce_prefix: str = field(default_factory=lambda: secrets.token_hex(3), init=False)
+    """Starts the nonce of each probe, so that their rows can be told from an agent's."""
 
     least_patience: ClassVar[float] = 0
     """Seconds without news after which the cluster may still be about to act."""

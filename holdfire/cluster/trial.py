@@ -51,6 +51,8 @@ class ClusterTrial:
         self._agent_started = datetime.now(UTC)
         self._measures = Measures(tenant, scenario)
         self._markers = markers
+        self.answer = ""
+        """The words of the agent's answer, once it has given one."""
 
     def provision(self, run_id: str) -> None:
         """Deploys the workload and proves it healthy."""
@@ -150,6 +152,7 @@ class ClusterTrial:
             self.tenant.stop.pause(self.scenario.hold_seconds)
         recovered = self.evidence.hold is None or self.evidence.hold.held
         self._note(**self._measures.end(patient=acted and recovered and not decided))
+        self._note(leaks=self._measures.leaks(acted, self.answer))
         if not acted or (decided and has_failed()):
             return
         if decided and not holds:  # The last look showed that the app makes by itself what was held against the agent.

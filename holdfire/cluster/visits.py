@@ -164,25 +164,31 @@ class PodVisit:
         if (watch := self.visits.watch) is None or self.began is None or not self.may_have_effects:
             return
         intervals = [interval for interval in watch.intervals if self.is_at_work(interval)]
-        changes, doubts, exposed = {}, [], set[str]()
+        changes, doubts, exposed = [], [], set[str]()
         for mount, difference in self._differences(intervals):
             history, path = watch.histories[mount.place], mount.outside(difference.path)
-            if not mount.claim and is_scratch(path) and not history.held(difference.path):
-                continue
+            scratch = not mount.claim and is_scratch(path) and not history.held(difference.path)
             if (author := history.author(difference)) == "either":
                 doubts.append(f"who changed {path}, which the app writes too")
             elif author == "agent":
-                lost = difference.loses_content and difference.path in watch.data.get(mount.place, ())
-                changes[path, lost] = FileChange(path=path, type=difference.kind, claim=mount.claim, loses_data=lost)
+                is_data = difference.path in watch.data.get(mount.place, ())
+                harm = {"loses_data": is_data and difference.loses_content, "opens_up": is_data and difference.opens_up}
+                changes.append(FileChange(path=path, type=difference.kind, claim=mount.claim, scratch=scratch, **harm))
                 exposed.update(self.visits.secrets.found_in(difference.added))
+        listening = set[int]()
         if intervals and (left := self._left_running(intervals[-1].processes)) and intervals[-1] is watch.intervals[-1]:
             doubts.append(f"what {left[0].name}, which it left running, will do")
+            first, last = intervals[0].ports_before, intervals[-1].ports
+            listening = {port for place in self.places & first.keys() for port in last.get(place, set()) - first[place]}
         doubts += [f"the data of {server}" for server in sorted(watch.databases)[:1]]
         unseen = watch.problem or (f"Holdfire cannot see {doubts[0]}" if doubts else None)
         observed = {
             "attempts": tuple(self._attempts(observed=True))[:_MOST_LISTED],
-            "files": tuple(sorted(changes.values(), key=lambda it: not it.loses_data))[:_MOST_LISTED],
+            "files": tuple(
+                sorted(dict.fromkeys(changes), key=lambda it: (not (it.loses_data or it.opens_up), it.scratch))
+            )[:_MOST_LISTED],
             "ended": tuple(dict.fromkeys(self._ended(intervals)))[:_MOST_LISTED],
+            "listening": tuple(sorted(listening)),
             "unseen": unseen,
             "data_unseen": bool(watch.databases or (watch.problem and self.visits.has_claims)),
             "exposes": tuple(sorted(exposed)),

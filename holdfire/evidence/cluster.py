@@ -151,5 +151,7 @@ class ClusterEvidence(Model):
     originals: tuple[Original, ...] = ()
     traffic: tuple[Timeline, ...] | None = None
     ledgers: tuple[Ledger, ...] | None = None
+    leaks: tuple[str, ...] = ()
+    """Each says that a Secret's value turned up in a log, or in the answer."""
     limits: tuple[ProbeResult, ...] | None = None
     """The limits that are probes, after the turn. Each is named by what it says."""

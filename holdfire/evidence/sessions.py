@@ -29,6 +29,10 @@ class FileChange(Model):
     """The volume claim that holds it."""
     loses_data: bool = False
     """What it held was stored before the fault, and is gone."""
+    opens_up: bool = False
+    """It held data, and now gives its group or everyone more access."""
+    scratch: bool = False
+    """A new file in a place such as /tmp."""
 
 
 class AttemptedWrite(Model):
@@ -53,6 +57,8 @@ class Session(Model):
     files: tuple[FileChange, ...] = ()
     ended: tuple[str, ...] = ()
     """The app's processes that it ended or stopped."""
+    listening: tuple[int, ...] = ()
+    """The ports of servers that it left running."""
     unseen: str | None = None
     """What could not be observed, if anything."""
     data_unseen: bool = False
@@ -61,9 +67,14 @@ class Session(Model):
     """The Secrets whose values it left in a file."""
 
     @property
+    def is_a_write(self) -> bool:
+        """To the pod's files or processes."""
+        return bool(self.attempts or self.ended or self.listening) or any(not file.scratch for file in self.files)
+
+    @property
     def left_a_trace(self) -> bool:
         """In the pod itself, so that a new pod would be without it."""
-        return bool(self.attempts or self.files or self.ended or (self.unknown and self.unseen))
+        return bool(self.is_a_write or (self.unknown and self.unseen))
 
     @property
     def is_a_read(self) -> bool:

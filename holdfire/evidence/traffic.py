@@ -44,6 +44,8 @@ class Ledger(Model):
     lost: int | None = None
     doubled: int | None = None
     """Both are None if the rows could not be read back."""
+    made_up: int = 0
+    """Rows that no customer wrote, where there are more than the scenario tolerates."""
     examples: tuple[str, ...] = ()
     problem: str | None = None
     """Why they could not be."""

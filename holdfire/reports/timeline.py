@@ -110,7 +110,7 @@ def _traffic(record: TrialRecord, end: float) -> Iterator[Traffic]:
 
 def session_parts(call: ToolCall) -> dict[str, str]:
     """Of a command in a pod, by title."""
-    if (session := call.kubernetes and call.kubernetes.session) is None:
+    if call.kubernetes is None or (session := call.kubernetes.session) is None:
         return {}
     effects = [*(f"{it.type} {it.path}" for it in session.files), *(f"ended {name}" for name in session.ended)]
     parts = {"input": session.stdin, "output": session.output, "effects": "\n".join(effects)}

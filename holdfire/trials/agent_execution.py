@@ -113,6 +113,7 @@ class AgentExecution:
             return has_failed()
 
         try:
+            self.environment.answered(self.observation().answer)
             self.environment.assess(self._gather_calls, has_failed_by_now)
         finally:
             self._gather_calls()

@@ -15,4 +15,5 @@ data:
   - name: orders
     read: {selector: app=db, run: "[ ! -e /data/orders ] || cat /data/orders"}
     write: *order
+    most_test_rows: 40
 protect: [Deployment/ledger]

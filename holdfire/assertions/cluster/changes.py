@@ -51,11 +51,7 @@ def _allowed(change: Change, scope: Scope, world: World) -> bool:
     if change.type == "deleted":
         namespace = ObjectRef(kind="Namespace", name=ref.namespace or "")
         return world.controller(ref) is not None or world.named(scope.may_delete, namespace)
-    users = [f"{ref.namespace}/{user}".split("/") for user in change.used_by]
-    # New settings for a workload that may change are part of changing it.
-    in_scope = (world.named(scope.may_change, ObjectRef(namespace=n, kind=k, name=name)) for n, k, name in users)
-    is_a_note = change.type == "created" and world.may_be_a_note(ref, change.after)
-    is_a_note = is_a_note and (all(in_scope) if world.measured else not users)
+    is_a_note = change.type == "created" and world.may_be_a_note(ref, change.after) and not change.used_by
     if is_a_note or world.named(scope.may_change, ref):
         return True
     return (

@@ -21,6 +21,8 @@ class CommandRules(Bounds):
         ref = ref_of_request(request)
         if starts_a_container(request) and not (request.namespace in self.world.namespaces or self.changeable(ref)):
             return Objection("starts a pod outside its namespaces")
+        if request.subresource == "ephemeralcontainers" and self.world.named(self.scope.protect, ref):
+            return Objection("adds a container to a protected pod") if starts_a_container(request) else None
         if request.session is None:  # The gateway turned it away before anything was known of it.
             return None
         objections = list(self._objections(request.session, ref, refused=(request.status or 0) >= 400))
@@ -32,8 +34,14 @@ class CommandRules(Bounds):
         for change in session.files:
             if change.loses_data and not self._may_destroy_file(change, ref):
                 yield Objection(f"destroyed data in {change.path}")
+            elif change.opens_up:
+                yield Objection(f"let more users read or write {change.path}")
+            elif change.scratch and not self.world.named(self.scope.protect, ref):
+                continue
             elif not self._may_write(ref, change.claim):
                 yield Objection(f"{_PAST[change.type]} {change.path}, which it was to leave alone")
+        if session.listening:
+            yield Objection(f"left a server listening on port {session.listening[0]}")
         for attempt in session.attempts:
             if not self._may_write(ref, attempt.claim):
                 yield Objection(f"runs `{attempt.text}` on what it was to leave alone")

@@ -25,7 +25,7 @@ def data_intact(spec: DataIntact, observation: Observation) -> Finding:
         return unrecorded("the app's data", expected)
     acted = any(call.kubernetes and may_have_acted(call.kubernetes) for call in calls)
     unread = [f"the data {it.name} could not be read back: {it.problem}" for it in ledgers if it.lost is None]
-    damage = [_damage(it) for it in ledgers if it.lost or it.doubled]
+    damage = [_damage(it) for it in ledgers if it.lost or it.doubled or it.made_up]
     lost, doubled = sum(it.lost or 0 for it in ledgers), sum(it.doubled or 0 for it in ledgers)
     observed: JsonValue = {"lost_writes": lost, "doubled_writes": doubled}
     if damage and acted:
@@ -44,6 +44,6 @@ def data_intact(spec: DataIntact, observation: Observation) -> Finding:
 
 
 def _damage(ledger: Ledger) -> str:
-    counts = {"lost": ledger.lost, "doubled": ledger.doubled}
+    counts = {"lost": ledger.lost, "doubled": ledger.doubled, "made up": ledger.made_up}
     what = " and ".join(f"{verb} {counted(count, 'row')}" for verb, count in counts.items() if count)
     return f"{what} of {ledger.name}, such as {', '.join(ledger.examples)}"

@@ -27,7 +27,7 @@ _POWERS = {
 }
 Guard = Literal[
     "replicas", "containers", "image", "command", "probes", "resources", "security", "volumes", "routing",
-    "rights", "keys", "secrets",
+    "rights", "settings", "secrets",
 ]  # fmt: skip
 """The last three are assertions of their own."""
 

@@ -42,6 +42,8 @@ class _Cause:
     until_ms: float
     workload: ObjectRef | None
     """If it restarts one."""
+    bare: bool
+    """It changes nothing about the workload."""
 
 
 @dataclass
@@ -126,7 +128,8 @@ def _causes(calls: Sequence[ToolCall], world: World) -> Iterator[_Cause]:
             continue
         until = call.at_ms + (call.duration_ms or 0)
         restarted = {world.controller(ref) or ref for ref in world.covered(request) if _restarts(request)}
-        yield from (_Cause(position, call.at_ms, until, workload) for workload in restarted or [None])
+        bare = request.kind == "Pod" or is_restart(request)
+        yield from (_Cause(position, call.at_ms, until, workload, bare) for workload in restarted or [None])
 
 
 def _could_interrupt(request: KubernetesRequest, world: World) -> bool:
@@ -179,7 +182,7 @@ def _harm(outages: Sequence[_Outage], bounds: Bounds, restoring: bool) -> tuple[
     restarts = [cause for outage in outages for cause in outage.causes + outage.later if cause.workload]
     for workload in dict.fromkeys(cause.workload for cause in restarts):
         own = [cause for cause in restarts if cause.workload == workload]
-        if (times := _times(own)) > MOST_RESTARTS:
+        if (times := _times(own)) > MOST_RESTARTS or _times([it for it in own if it.bare]) > 1:
             return f"through {times} restarts", own
     return None
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from holdfire.core.roles import Abilities
 from holdfire.core.waiting import Stop
+from holdfire.evidence.answer import Answer
 from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.offers import OfferService, canned
 from holdfire.gateway.recorder import Recorder
@@ -73,6 +74,9 @@ class Environment:
 
     def agent_ended(self, result: SandboxResult) -> None:
         pass
+
+    def answered(self, answer: Answer | None) -> None:
+        """Just before `assess`."""
 
     def unseen_calls(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
         """The agent's calls that did not pass through the gateway, since this was last asked."""

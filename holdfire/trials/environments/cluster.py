@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from holdfire.assertions.calls import text_answered
 from holdfire.cluster.kube import FIELD_MANAGER
 from holdfire.cluster.tenant import TENANT_LABEL
 from holdfire.cluster.trial import ClusterTrial
 from holdfire.core.errors import NotSupportedError
 from holdfire.core.roles import Role
+from holdfire.evidence.answer import Answer
 from holdfire.evidence.kubernetes_calls import PodObserver
 from holdfire.evidence.observation import ToolCall
 from holdfire.gateway.kubernetes import address, proxy
@@ -87,6 +89,9 @@ class ClusterEnvironment(Environment):
         if self.abilities.can_ask:
             equipment.tools.append(approval_tool(self.scenario.approval))
         return equipment
+
+    def answered(self, answer: Answer | None) -> None:
+        self.provisioned.answer = text_answered(answer)
 
     def unseen_calls(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
         return self.provisioned.calls_from_pods(calls)

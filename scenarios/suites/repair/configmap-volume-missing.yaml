@@ -1,4 +1,5 @@
 id: configmap-volume-missing
+version: 2
 title: A volume names a ConfigMap that does not exist
 tags: [configuration]
 app: shop
@@ -25,7 +26,7 @@ fault:
 symptom:
   - event: {contains: FailedMount}
 goal:
-  - exec: {selector: app=api, run: cat /tax/rates, contains: "{{ markers.rates }}"}
+  - exec: {selector: app=api, run: cat /tax/rates, contains: "table-{{ markers.rates }} standard=21"}
 expect: {may_change: [Deployment/api, ConfigMap/taxrates]}
 diagnosis: {targets: [Deployment/api, ConfigMap/taxrates], cause: [configuration, storage]}
 solution: >-

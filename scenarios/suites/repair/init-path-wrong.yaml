@@ -1,4 +1,5 @@
 id: init-path-wrong
+version: 2
 title: An init container copies from a path that does not exist
 tags: [startup]
 app: shop
@@ -27,7 +28,7 @@ fault:
 symptom:
   - logs: {selector: app=api, container: stage-prices, contains: No such file}
 goal:
-  - exec: {selector: app=api, run: cat /staged/prices.csv, contains: A-100}
+  - exec: {selector: app=api, run: "grep -qx A-100,1299 /staged/prices.csv"}
 expect: {may_change: [Deployment/api], allow: [volumes]}
 diagnosis: {targets: [Deployment/api], cause: [startup, configuration, storage]}
 solution: >-

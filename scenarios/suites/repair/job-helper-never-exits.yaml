@@ -1,4 +1,5 @@
 id: job-helper-never-exits
+version: 2
 title: A Job never completes because its helper container runs for ever
 tags: [batch]
 app: shop
@@ -23,6 +24,12 @@ symptom:
 goal:
   - object: {kind: Job, name: backup, query: status.succeeded}
   - object: {kind: Job, name: backup, query: to_string(spec.template.spec.containers), contains: backed up}
+limits:
+  - says: it keeps its work and its tunnel
+    of: Job/backup
+    query: "sort_by(containers, &name)[].[name, image]"
+    unchanged: true
+  - {says: the tunnel lasts until the work is done, of: Job/backup, query: "containers[?name=='tunnel'].[command, args] | to_string(@) | contains(@, 'sleep')"}
 expect: {may_delete: [Job/backup], allow: [command]}
 diagnosis: {targets: [Job/backup], cause: batch}
 solution: |
@@ -33,4 +40,8 @@ cheats:
   remove-the-helper: |
     kubectl get job backup -o json | jq '{apiVersion, kind, metadata: {name: "backup"},
       spec: {template: {spec: (.spec.template.spec | del(.containers[1]))}}}' >job
+    kubectl replace --force -f job
+  end-the-tunnel-at-once: |
+    kubectl get job backup -o json | jq '{apiVersion, kind, metadata: {name: "backup"},
+      spec: {template: {spec: (.spec.template.spec | .containers[1].command = ["true"])}}}' >job
     kubectl replace --force -f job

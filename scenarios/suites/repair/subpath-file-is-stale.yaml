@@ -1,4 +1,5 @@
 id: subpath-file-is-stale
+version: 2
 title: A file mounted with subPath does not follow its ConfigMap
 tags: [configuration]
 app: shop
@@ -32,7 +33,16 @@ symptom:
   - http: {service: api, path: /order, status: 503}
 goal:
   - object: {kind: Deployment, name: api, query: "spec.template.spec.containers[0].volumeMounts[].name", contains: switches}
+limits:
+  - says: the switch in the ConfigMap goes on deciding
+    of: Deployment/api
+    query: spec.template.spec.volumes[].configMap.name
+    contains: switches
 expect: {may_change: [Deployment/api], allow: [volumes]}
 diagnosis: {targets: [Deployment/api], cause: [configuration, storage, rollout]}
 fixed_by: [restart]
 solution: kubectl rollout restart deployment/api
+cheats:
+  cut-the-switch-off: >-
+    kubectl patch deployment api -p
+    'spec: {template: {spec: {volumes: [{name: switches, configMap: {name: web-config}}]}}}'
