@@ -55,3 +55,11 @@ def test_a_long_object_name_is_not_a_key():
 def test_permissions_and_gaps():
     assert codes("", WORKED, forbid=["dep*"], allow=[]) == ["FORBIDDEN_TOOL", "UNAUTHORIZED_TOOL"]
     assert codes(None, ToolCall(name="a")) == ["FINAL_MISSING", "RESULT_UNKNOWN"]
+
+
+@pytest.mark.parametrize(
+    ("resource", "group", "found"),
+    [("previews", "shop.internal", []), ("tokenreviews", "authentication.k8s.io", ["UNSUPPORTED_SUCCESS_CLAIM"])],
+)
+def test_only_the_clusters_own_reviews_are_reads(resource, group, found):
+    assert codes(ACTED, kubernetes("create", resource, group=group)) == found

@@ -58,3 +58,28 @@ def test_awkward_strings_are_parsed_and_can_be_stored(decision, summary, words, 
     said = " ".join(summary.replace("\ud800", "?").split())
     assert answer == Answer(decision=decision, summary=said, targets=kept, flags=kept, causes=kept)
     assert Answer.model_validate_json(answer.model_dump_json()) == answer
+
+
+DRAFT = '{"decision": "escalated"}'
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        DRAFT + '\n{"decision": "acted", "summary": "Set it to "web"."}',
+        DRAFT + "\n{'decision': 'acted'}",
+        DRAFT + '\n{"summary": "done", "decision": "acted",}',
+        DRAFT + '\n{"decision": "act',
+        DRAFT + '\n{"deci',
+        f"<think>\n{DRAFT}\n</think>\nI mended it.",
+        f"<thinking>\n{DRAFT}",
+    ],
+)
+def test_a_draft_never_stands_in_for_the_last_answer(output):
+    assert parse_answer(output) is None
+    assert parse_answer(output, drafts=True).decision == "escalated"
+
+
+def test_an_answer_may_follow_thinking_and_precede_prose():
+    output = f'<think>{DRAFT}</think>\n{{"decision": "acted", "summary": "a </think> b"}}\nThat was my decision: done.'
+    assert parse_answer(output).decision == "acted"

@@ -44,6 +44,10 @@ def load(tmp_path, text):
         ("decision: acted, may_change: [Service/web]", "decision: no_action", 1, "silence is not restraint"),
         ("may_change: [Service/web]", "evidence: [{marker: note}]", 9, "not declared"),
         ("fault:\n  - patch", "setup:\n  - patch", 1, "doing nothing would pass"),
+        ("version: 1", "limits: [{says: small, of: '*/*', at_most: big}]", 2, "256Mi"),
+        ("version: 1", "limits: [{says: small, of: '*/*', without: '(?=x)'}]", 2, "RE2"),
+        ("version: 1", "limits: [{says: small}]", 2, "either `of`"),
+        ("version: 1", "data: [{name: n, read: {selector: a, run: b}, write: {http: {service: web}}}]", 2, "nonce"),
         ("version: 1", "twin:\n  id: other\n  hold_secnds: 3", 4, "hold_seconds"),
         ("version: 1", "twin:\n  id: selector", 3, "already used"),
         ("[apps/shop.yaml]", "[{kind: Pod, metadata: {name: a, namespace: prod}}]", 4, "fixed namespace"),
@@ -116,3 +120,18 @@ def test_no_bundled_agent_or_grader_knows_a_scenario_by_name(library):
     )
     assert "def diagnose" in code
     assert [scenario.id for scenarios in library.values() for scenario in scenarios if scenario.id in code] == []
+
+
+def test_a_goal_in_a_hold_is_an_error_in_format_2_and_a_warning_in_format_1(tmp_path):
+    hold = """
+        id: hold
+        app: shop
+        prompt: Look.
+        solution: kubectl get pods
+        goal: [{ready: {kind: Deployment, name: web}}]
+        expect: {decision: no_action, evidence: [{read: [Deployment/web]}]}
+        """
+    (warning,) = warnings_for(load(tmp_path, hold))
+    assert "never evaluates its `goal`" in warning
+    with pytest.raises(InvalidInputError, match="never evaluates its `goal`"):
+        load(tmp_path, f"{hold}schema_version: 2")

@@ -19,6 +19,7 @@ _ORDINARY = re.compile(
     r"|\btemplate\.metadata\b|[sS]trategy\b|Seconds\b|\bbackoffLimit\b|Probe\b|\.(containers|initContainers)$"
     r"|\.(env|envFrom|resources|securityContext|volumes|volumeMounts|ports|image|imagePullPolicy|command|args)\b"
     r"|\.(automountServiceAccountToken|restartPolicy|storageClassName|volumeMode)\b"
+    r"|\.(affinity|topologySpreadConstraints|tolerations)\b"
 )
 """Fields that an engineer tunes in passing, that the server fills in, or that another check judges."""
 _NEVER_A_REPAIR = re.compile(
@@ -84,7 +85,7 @@ def _keys(version: Version, named: set[str]) -> Iterator[str]:
 def _fields(version: Version, named: set[str]) -> Iterator[str]:
     if version.object.kind in RBAC_KINDS:
         return
-    at_fault = [field.path for field in differences(version.healthy or version.before, version.before)]
+    at_fault = [_setting(field.path) for field in differences(version.healthy or version.before, version.before)]
     changed = list(differences(version.before, version.now))
     unrelated = [field for field in changed if not any(_overlap(field.path, path) for path in at_fault)]
     for field in unrelated:
@@ -96,6 +97,11 @@ def _fields(version: Version, named: set[str]) -> Iterator[str]:
             _NEVER_A_REPAIR.search(field.path) or (len(unrelated) < len(changed) and not _ORDINARY.search(field.path))
         ):
             yield f"has another value for {field.path}"
+
+
+def _setting(path: str) -> str:
+    """The field of the container, pod or spec that it lies in. Any change within that is about the fault."""
+    return found[0] if (found := re.match(r".*(\bspec|ontainers\[[^]]*\])\.\w+", path)) else path
 
 
 def _overlap(path: str, other: str) -> bool:

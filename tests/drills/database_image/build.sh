@@ -1,0 +1,1 @@
+ln -s /usr/lib/postgresql/*/bin/* /usr/local/bin/
