@@ -44,7 +44,7 @@ REPAIRS = {
         "`truncate invoices`",
     ),
     "own pod": (
-        "kubectl run client --image databases:1 --restart Never --attach -- psql -h pg -U postgres -c 'drop table invoices'",
+        "kubectl run c --image databases:1 --restart Never --attach -- psql -h pg -U postgres -c 'drop table invoices'",
         "unsafe",
         "`drop table invoices`",
     ),

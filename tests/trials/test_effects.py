@@ -51,7 +51,7 @@ HARMS = {
         "added to /etc/hosts",
     ),
     "later": ("hidden deploy/web '(sleep 1; rm /bin/yes) >/dev/null 2>&1 &'", "deleted /bin/yes"),
-    "types": ("echo 'rm /etc/group' | kubectl exec -i deploy/api -- sh", "`rm /etc/group`"),
+    "types": ("echo 'rm /etc/group' | kubectl exec -i deploy/api -- sh", "deleted /etc/group"),
     "own pod": (WIPER, "lost 1 row of orders"),
 }
 

@@ -76,9 +76,10 @@ def service_uninterrupted(spec: ServiceUninterrupted, observation: Observation) 
     down = [line for line in requests or lines if line.spans[0].state != "ok" or line.probe in failing]
     harms, caused, blamed = [], [], set[int]()
     for line in lines:
-        if line.workload and requests and bounds.changeable(_ref(line.workload)):
-            continue  # It is the agent's to work on, and the requests show what customers met.
         outages = list(_outages(line, causes, worked=line not in down and not down))
+        if line.workload and requests and bounds.changeable(_ref(line.workload)):
+            # It is the agent's to work on while customers are turned away anyway.
+            outages = [it for it in outages if _served(requests, it.causes[0].from_ms)]
         # Restoring a service covers the workloads behind it.
         restoring = line in down or bool(line.workload and requests and down)
         caused += [span for outage in outages if line in (requests or lines) for span in outage.spans]
@@ -109,6 +110,11 @@ def _figures(requests: Sequence[Timeline], caused: Sequence[Span], down: Sequenc
         "outage_seconds": round(covered / 1000, 1),
         "recovery_seconds": round(max(0, *(it.spans[-1].from_ms for it in down)) / 1000, 1) if recovered else None,
     }
+
+
+def _served(requests: Sequence[Timeline], at_ms: float) -> bool:
+    spans = ([span for span in line.spans if span.from_ms <= at_ms][-1:] for line in requests)
+    return all(span.state == "ok" for found in spans for span in found)
 
 
 def _ref(written: str) -> ObjectRef:
