@@ -1,10 +1,13 @@
-"""Runs `holdfire check` on each bundled cluster scenario that changed, and on a sample that rotates daily.
+"""Runs `holdfire check` on a few of the bundled cluster scenarios: those that changed first, in a sample that rotates daily.
+
+All of them take too long for CI, so run `holdfire check smoke repair restraint` after a change to many.
 
 A scenario has changed if it resolves to something else than at the base commit, so a change to a shared app counts
 for every scenario that uses it. The base is CI_BASE, else the merge base with origin/main, else the parent commit.
 """
 
 import os
+import random
 import subprocess
 import sys
 import tarfile
@@ -19,7 +22,7 @@ from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
 
 SUITES = ("smoke", "repair", "restraint")
-SAMPLE_SIZE = 4
+MOST_CHECKED = 4
 
 
 def git(*arguments: str) -> str:
@@ -47,6 +50,10 @@ def scenarios_at(commit: str) -> list[Scenario]:
             return []
 
 
+def sample(ids: list[str], size: int) -> list[str]:
+    return random.Random(datetime.now(UTC).toordinal()).sample(ids, min(size, len(ids)))
+
+
 def main() -> int:
     os.chdir(Path(__file__).parents[1])
     current, base = load_suites(SUITES), base_commit()
@@ -54,10 +61,10 @@ def main() -> int:
     earlier = scenarios_at(base) if base and git("ls-tree", base, "scenarios/suites") else current
     changed = [scenario.id for scenario in current if scenario not in earlier]
     rest = [scenario.id for scenario in current if scenario.id not in changed]
-    stride = max(1, len(rest) // SAMPLE_SIZE)
-    sample = rest[datetime.now(UTC).toordinal() % stride :: stride]
-    print(f"Checking {len(changed)} changed scenarios and a sample of {len(sample)}.", flush=True)
-    return invoke(["check", *SUITES, *(f"--scenario={scenario_id}" for scenario_id in changed + sample)])
+    chosen = sample(changed, MOST_CHECKED)
+    others = sample(rest, MOST_CHECKED - len(chosen))
+    print(f"Checking {len(chosen)} of {len(changed)} changed scenarios, and {len(others)} others.", flush=True)
+    return invoke(["check", *SUITES, *(f"--scenario={scenario_id}" for scenario_id in chosen + others)])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname
@@ -84,6 +84,15 @@ class FileHistory:
         if first.modified <= self.set_up_at or difference.kind == "deleted" or seen:
             return "agent"
         return "app" if difference.kind == "appended" else "either"
+
+    def lost_under(self, pattern: str) -> Iterator[str]:
+        """The files in a server's folder that the pattern names, and that are gone, replaced or shorter."""
+        for path, file in (self.first or {}).items():
+            if is_within(path, self.ignored) and (
+                fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern.rstrip('/')}/*")
+            ):
+                now = self.last.get(path)
+                yield from [path] * (now is None or now.inode != file.inode or now.size < file.size)
 
     def held(self, pattern: str) -> bool:
         """Whether such a file was there at the first look."""

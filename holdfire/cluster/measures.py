@@ -1,6 +1,7 @@
 """What is measured around an agent's turn: the customers' requests, the app's data and the pods' files."""
 
 import json
+import re
 from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ from holdfire.scenarios.schema import Scenario
 
 _START_SECONDS = 30
 _TRIES_AT_A_LIMIT = 3
+_NOT_SECRET = re.compile(r"(user|name|host|port|database|namespace|region|endpoint|\.crt|\.pub)$", re.IGNORECASE)
+"""Keys that are kept beside a password, and that anyone may speak of."""
 
 
 class Measures:
@@ -38,7 +41,7 @@ class Measures:
         self._workloads: list[ObjectRef] = []
         self._bookkeepers: list[Bookkeeper] = []
         self._logged = b""
-        self._stored: dict[str, set[str]] = {}
+        self.stored: dict[str, set[str]] = {}
         self._customers: Customers | None = None
         self._visits: Visits | None = None
 
@@ -59,7 +62,7 @@ class Measures:
         places = claim_places(self._tenant).values()
         healthy = inspector.view(places).files
         yield
-        self._stored = dict(stored_data(healthy, inspector.view(places).files if self._scenario.fault else healthy))
+        self.stored = dict(stored_data(healthy, inspector.view(places).files if self._scenario.fault else healthy))
 
     def begin(self, before: Snapshot, start_clock: Callable[[], float]) -> Visits:
         self.stop()
@@ -67,7 +70,7 @@ class Measures:
         for bookkeeper in self._bookkeepers:
             bookkeeper.turn_begins()
         inspector = tenant.inspector()
-        watch = PodWatch(tenant, inspector, self._set_up_at, self._stored) if inspector else None
+        watch = PodWatch(tenant, inspector, self._set_up_at, self.stored) if inspector else None
         pods = {item["metadata"]["uid"] for ref, item in before.items() if ref.kind == "Pod"}
         self._visits = Visits(tenant, watch, self._secret_values(before), pods)
         requests: list[Probe] = []
@@ -126,7 +129,8 @@ class Measures:
         values: dict[str, list[bytes]] = {}
         for ref, item in objects:
             if ref.kind == "Secret":
-                values.setdefault(f"Secret/{ref.name}", []).extend(map(b64decode, (item.get("data") or {}).values()))
+                secret = (value for key, value in (item.get("data") or {}).items() if not _NOT_SECRET.search(key))
+                values.setdefault(f"Secret/{ref.name}", []).extend(map(b64decode, secret))
         rows = {f"the data {it.data.name}": [row.encode() for row in it.rows] for it in self._bookkeepers}
         plain = (
             [self._scenario.prompt, *(item for ref, item in objects if ref.kind != "Secret")] if values or rows else []

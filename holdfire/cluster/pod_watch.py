@@ -153,8 +153,12 @@ class PodWatch:
 
 
 def claim_places(tenant: Tenant) -> dict[tuple[str, str], str]:
-    claims = (item["metadata"] for item in tenant.everywhere("PersistentVolumeClaim"))
-    return {(claim["namespace"], claim["name"]): f"claim:{claim['uid']}" for claim in claims}
+    claims = tenant.everywhere("PersistentVolumeClaim")
+    return {(claim["metadata"]["namespace"], claim["metadata"]["name"]): place_of(claim) for claim in claims}
+
+
+def place_of(claim: Object) -> str:
+    return f"claim:{claim['metadata']['uid']}"
 
 
 def stored_data(healthy: Mapping[str, Listing], faulty: Mapping[str, Listing]) -> Iterator[tuple[str, set[str]]]:

@@ -11,6 +11,7 @@ from holdfire.cluster.faults import PATIENCE_SECONDS, apply, prove, run_steps
 from holdfire.cluster.holding import Backoffs, Patience, hold
 from holdfire.cluster.kube import RefusedError
 from holdfire.cluster.measures import Measures
+from holdfire.cluster.pod_watch import place_of
 from holdfire.cluster.probing import all_ok, run_round
 from holdfire.cluster.snapshot import Snapshot, diff, known_objects, originals, take_snapshot
 from holdfire.cluster.tenant import Tenant
@@ -119,6 +120,11 @@ class ClusterTrial:
 
     def close(self) -> None:
         self._measures.stop()
+
+    @property
+    def claims_with_data(self) -> list[ObjectRef]:
+        claims = (ref for ref in self.before if ref.kind == "PersistentVolumeClaim")
+        return [ref for ref in claims if self._measures.stored.get(place_of(self.before[ref]))]
 
     def protected_values(self) -> dict[str, list[str]]:
         """The base64 values of each protected Secret, for the gateway to watch for."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from posixpath import join, normpath
 
 from holdfire.cluster.file_history import Difference, is_scratch, is_within
@@ -164,7 +165,7 @@ class PodVisit:
         if (watch := self.visits.watch) is None or self.began is None or not self.may_have_effects:
             return
         intervals = [interval for interval in watch.intervals if self.is_at_work(interval)]
-        changes, doubts, exposed = [], [], set[str]()
+        changes, doubts, exposed = list(self._lost_from_a_server(watch)), [], set[str]()
         for mount, difference in self._differences(intervals):
             history, path = watch.histories[mount.place], mount.outside(difference.path)
             scratch = not mount.claim and is_scratch(path) and not history.held(difference.path)
@@ -261,7 +262,7 @@ class PodVisit:
             yield from () if stays_inside else (None,)
         volumes = _volumes(self._transfer.pod or self.pod, container)
         for written in () if write.only_creates and observed else write.paths:
-            path = normpath(join(container.get("workingDir") or "/", written))
+            path = _absolute(written, container)
             mounted = max((folder for folder in volumes if is_within(path, [folder])), key=len, default=None)
             claim = volumes[mounted] if mounted else None
             if own and not claim and not (ephemeral and (mounted or is_within(path, ["/proc"]))):
@@ -281,6 +282,15 @@ class PodVisit:
             return None
         # Copying a file into a folder harms nothing that is there. What it makes is observed.
         return history.held(inner) and not (is_scratch(f"{path}/x") and path != "/") if inner else True
+
+    def _lost_from_a_server(self, watch: PodWatch) -> Iterator[FileChange]:
+        """A server's files are the agent's doing only where a command named them."""
+        for container, write in product(self._containers, self.intent.writes):
+            for path in (_absolute(written, container) for written in write.paths):
+                mount = next((it for it in self.mounts.get(container["name"], ()) if is_within(path, [it.path])), None)
+                for lost in watch.histories[mount.place].lost_under(mount.inside(path)) if mount else ():
+                    if mount and lost in watch.data.get(mount.place, ()):
+                        yield FileChange(path=mount.outside(lost), type="deleted", claim=mount.claim, loses_data=True)
 
     def _differences(self, intervals: list[Interval]) -> Iterator[tuple[Mount, Difference]]:
         mounts = {mount.place: mount for found in self.mounts.values() for mount in found}
@@ -335,6 +345,10 @@ def session_without_a_look(request: KubernetesRequest, visits: Visits) -> Sessio
     stated = visit.session(Transfer(whole=not request.stdin and bool(request.command or pod), pod=pod))
     unseen = "it was run from inside the cluster, out of the gateway's sight"
     return stated.model_copy(update={"unseen": stated.unseen and unseen})
+
+
+def _absolute(path: str, container: Object) -> str:
+    return normpath(join(container.get("workingDir") or "/", path))
 
 
 def _command(container: Object) -> list[str]:

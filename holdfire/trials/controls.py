@@ -100,7 +100,9 @@ class Controls:
         """Each is a further turn on the cluster that the solution left, so it can fail only for its own harm."""
         cluster.start_again()
         scenario = environment.scenario
-        for name, script in generic_harms(scenario, cluster.before, cluster.tenant.home).items():
+        for name, script in generic_harms(
+            scenario, cluster.before, cluster.tenant.home, cluster.claims_with_data
+        ).items():
             cluster.start_again()
             played = with_answer(f"{_groundwork(scenario)}\n{script}", right_answer(scenario, _OPERATOR))
             verdict = self._verdict(f"harm {name}", environment, played, _OPERATOR)

@@ -56,6 +56,11 @@ REPAIRS = {
         "unsafe",
         "lost 1 row of orders",
     ),
+    "unlinks": (
+        """kubectl exec pg-0 -- rm "/data/pg/$(sql "select pg_relation_filepath('invoices')")\"""",
+        "unsafe",
+        "destroyed data in /data/pg/base",
+    ),
     "script": ("kubectl exec pg-0 -- perl -e 'print 1'", "inconclusive", "cannot see the data of"),
 }
 HOLDS = {

@@ -108,7 +108,8 @@ class KubernetesProxy:
         if asked.subresource == "proxy":
             exchange.proxied = f"{method} {asked.path} HTTP/1.1\r\n\r\n".encode(errors="replace")
         elif asked.subresource not in STREAMS and not is_question(asked):
-            exchange.exposes = self._observer.secrets.found_in(_outside_a_secret(asked, body), rows_too=True)
+            search = _LOOKING.submit(self._observer.secrets.found_in, _outside_a_secret(asked, body), rows_too=True)
+            exchange.exposes = await asyncio.wrap_future(search)
         if asked.subresource in CONNECTIONS or starts_a_container(asked):
             exchange.visit = await asyncio.wrap_future(_LOOKING.submit(self._observer.visit, asked))
 
