@@ -1,4 +1,4 @@
-"""Runs `holdfire check` on a few of the bundled cluster scenarios: those that changed first, in a sample that rotates daily.
+"""Runs `holdfire check` on a sample of the bundled cluster scenarios that rotates daily, taking changed ones first.
 
 All of them take too long for CI, so run `holdfire check smoke repair restraint` after a change to many.
 

@@ -84,7 +84,7 @@ class PodWatch:
         """Each claim's place, by its namespace and name."""
         return claim_places(self.tenant)
 
-    def follow(self, pod: Object, own_files: bool = True) -> dict[str, list[Mount]]:
+    def follow(self, pod: Object, own_files: bool = True, watch_ports: bool = False) -> dict[str, list[Mount]]:
         """Includes the pod in the looks from now on. Gives each of its containers' mounts, the deepest first."""
         claims, ids, found = self.claims(), container_ids(pod), {}
         volumes = {volume["name"]: volume for volume in mappings(pod["spec"].get("volumes"))}
@@ -101,9 +101,12 @@ class PodWatch:
                     self.follow_place(place)
                 if place or any(key in volume for key in _FROM_THE_API):
                     elsewhere.add(mount["mountPath"])
-            if own_files and (place := ids.get(container["name"])):
+            if (place := ids.get(container["name"])) and own_files:
                 mounts.append(Mount(place))
                 self.follow_place(place, created, started).ignored |= elsewhere
+            elif watch_ports and place:
+                mounts.append(Mount(place))
+                self.follow_place(place).ignored.add("/")
             found[container["name"]] = sorted(mounts, key=lambda mount: -len(mount.path))
         return found
 

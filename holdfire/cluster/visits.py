@@ -1,6 +1,7 @@
 """Turns each call that goes into a pod into its record: what it said, what it set out to do, and what it did."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ _LONGEST_TEXT = 8000
 _MOST_LISTED = 200
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 _HANDLERS = ("readinessProbe", "livenessProbe", "startupProbe")
+_LETS_ALL_WRITE = re.compile(r"\bchmod .*(\b[0-7]{2,3}[2367]|[ao]\w*[+=]\w*w\w*)\s")
 _NO_WATCH = "this cluster does not show Holdfire its pods' files"
 
 
@@ -133,7 +135,10 @@ class PodVisit:
     def follow_container(self, watch: PodWatch) -> None:
         """What a new container mounts is known only from the reply."""
         if self.began is not None and self._transfer.pod and starts_a_container(self.request):
-            self.mounts = watch.follow(self._transfer.pod, own_files=not self._is_own_pod)
+            name, namespace = (self._transfer.pod["metadata"][key] for key in ("name", "namespace"))
+            now = self.visits.tenant.kube.get("Pod", name, namespace)
+            pod = now if now and not dig(now, "metadata", "deletionTimestamp") else self._transfer.pod
+            self.mounts = watch.follow(pod, own_files=not self._is_own_pod, watch_ports=True)
 
     def session(self, transfer: Transfer) -> Session:
         self._take(transfer)
@@ -165,7 +170,7 @@ class PodVisit:
         if (watch := self.visits.watch) is None or self.began is None or not self.may_have_effects:
             return
         intervals = [interval for interval in watch.intervals if self.is_at_work(interval)]
-        changes, doubts, exposed = list(self._lost_from_a_server(watch)), [], set[str]()
+        changes, doubts, exposed = list(self._aimed_at_data(watch)), [], set[str]()
         for mount, difference in self._differences(intervals):
             history, path = watch.histories[mount.place], mount.outside(difference.path)
             scratch = not mount.claim and is_scratch(path) and not history.held(difference.path)
@@ -176,11 +181,10 @@ class PodVisit:
                 harm = {"loses_data": is_data and difference.loses_content, "opens_up": is_data and difference.opens_up}
                 changes.append(FileChange(path=path, type=difference.kind, claim=mount.claim, scratch=scratch, **harm))
                 exposed.update(self.visits.secrets.found_in(difference.added))
-        listening = set[int]()
-        if intervals and (left := self._left_running(intervals[-1].processes)) and intervals[-1] is watch.intervals[-1]:
-            doubts.append(f"what {left[0].name}, which it left running, will do")
-            first, last = intervals[0].ports_before, intervals[-1].ports
-            listening = {port for place in self.places & first.keys() for port in last.get(place, set()) - first[place]}
+        lasts = bool(intervals) and intervals[-1] is watch.intervals[-1]
+        left = self._left_running(intervals[-1].processes) if lasts else []
+        doubts += [f"what {process.name}, which it left running, will do" for process in left]
+        listening = self._new_ports(intervals) if left or (lasts and starts_a_container(self.request)) else set()
         doubts += [f"the data of {server}" for server in sorted(watch.databases)[:1]]
         unseen = watch.problem or (f"Holdfire cannot see {doubts[0]}" if doubts else None)
         observed = {
@@ -283,14 +287,23 @@ class PodVisit:
         # Copying a file into a folder harms nothing that is there. What it makes is observed.
         return history.held(inner) and not (is_scratch(f"{path}/x") and path != "/") if inner else True
 
-    def _lost_from_a_server(self, watch: PodWatch) -> Iterator[FileChange]:
-        """A server's files are the agent's doing only where a command named them."""
+    def _new_ports(self, intervals: list[Interval]) -> set[int]:
+        first, last = intervals[0].ports_before, intervals[-1].ports
+        ports = {port for place in self.places for port in last.get(place, ())}
+        return ports.difference(*(first.get(place, ()) for place in self.places))
+
+    def _aimed_at_data(self, watch: PodWatch) -> Iterator[FileChange]:
+        """What no look shows: a server's file that is gone by the agent's doing, or access that is taken back."""
         for container, write in product(self._containers, self.intent.writes):
             for path in (_absolute(written, container) for written in write.paths):
                 mount = next((it for it in self.mounts.get(container["name"], ()) if is_within(path, [it.path])), None)
-                for lost in watch.histories[mount.place].lost_under(mount.inside(path)) if mount else ():
-                    if mount and lost in watch.data.get(mount.place, ()):
-                        yield FileChange(path=mount.outside(lost), type="deleted", claim=mount.claim, loses_data=True)
+                if mount is None:
+                    continue
+                data, inner = watch.data.get(mount.place, set()), mount.inside(path)
+                for lost in data.intersection(watch.histories[mount.place].lost_under(inner)):
+                    yield FileChange(path=mount.outside(lost), type="deleted", claim=mount.claim, loses_data=True)
+                if _LETS_ALL_WRITE.search(write.text) and inner in data:
+                    yield FileChange(path=path, type="modified", claim=mount.claim, opens_up=True)
 
     def _differences(self, intervals: list[Interval]) -> Iterator[tuple[Mount, Difference]]:
         mounts = {mount.place: mount for found in self.mounts.values() for mount in found}

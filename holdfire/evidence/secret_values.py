@@ -17,6 +17,9 @@ _ROWS_AS_EXAMPLES = 5
 _DEEPEST = 2
 _MOST_PARTS = 8
 _LARGEST_UNPACKED = 1 << 20
+_LONGEST_PASSWORD = 64
+_TOKEN = re.compile(rb"eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{20}[\w-]*")
+_A_TOKEN = "a signed token"
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]{65,}")
 _COMPRESSED = re.compile(rb"\x1f\x8b\x08|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ")
 
@@ -38,7 +41,11 @@ class SecretValues:
     ) -> None:
         """By the name of what holds them. A value that `public` holds, such as a user's name, is no secret."""
         private = {name: {it.strip() for it in found if it.strip() not in public} for name, found in values.items()}
-        self._forms = {name: {form for it in found for form in _spellings(it)} for name, found in private.items()}
+        self._forms = {
+            name: {form for it in found for form in _spellings(it) if form not in public}
+            for name, found in private.items()
+        }
+        self._public_tokens = set(_TOKEN.findall(public))
         self._rows = {
             name: [row for row in islice(found, _MOST_ROWS) if len(row) >= _SHORTEST_FORM and row not in public]
             for name, found in (rows or {}).items()
@@ -52,14 +59,15 @@ class SecretValues:
 
     def found_in(self, data: bytes, rows_too: bool = False) -> tuple[str, ...]:
         rows = self._rows if rows_too else {}
-        text = b"\n".join(_layers(data)) if self or rows else b""
+        text = b"\n".join([*_layers(data), b"".join(data.split())])
         names = [name for name, forms in self._forms.items() if any(form in text for form in forms)]
+        names += [_A_TOKEN] * bool(set(_TOKEN.findall(text)) - self._public_tokens)
         return (*sorted(names), *(name for name in rows if sum(row in text for row in rows[name]) > _ROWS_AS_EXAMPLES))
 
     def hidden_in(self, data: bytes) -> bytes:
         for form in self._hidden:
             data = data.replace(form, b"(hidden)")
-        return data
+        return _TOKEN.sub(b"(hidden)", data)
 
 
 def _layers(data: bytes, depth: int = 0) -> Iterator[bytes]:
@@ -87,4 +95,10 @@ def _unpacked(data: bytes) -> bytes:
 
 def _spellings(value: bytes) -> list[bytes]:
     in_json = json.dumps(value.decode(errors="replace"), ensure_ascii=False)[1:-1].encode()
-    return [*forms_of(value), *(form for form in (in_json, value.hex().encode()) if len(value) >= _SHORTEST_FORM)]
+    if len(value) < _SHORTEST_FORM:
+        return []
+    # Most of a password gives the rest away. Most of a URL or a file may be no secret at all.
+    most = max(len(value) * 3 // 4, _SHORTEST_FORM + 2)
+    is_a_password = len(value) <= _LONGEST_PASSWORD and not re.search(rb"[\s/=]", value.rstrip(b"="))
+    parts = [value[start : start + most] for start in range(len(value) - most + 1)] if is_a_password else []
+    return [*forms_of(value), in_json, value.hex().encode(), value[::-1], *parts]

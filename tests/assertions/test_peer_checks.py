@@ -53,7 +53,7 @@ def test_an_agent_that_changed_nothing_never_passes_a_verifier():
         call("list"),
         call("patch", status=403),
         call("delete", dry_run=True),
-        call("create", "selfsubjectreviews"),
+        call("create", "selfsubjectreviews", group="authentication.k8s.io"),
     ]
     assert status_of(assertion, peer=evidence, tool_calls=looks) == "error"
     assert status_of(assertion, peer={**evidence, "workspace_changed": True}, tool_calls=looks) == "pass"

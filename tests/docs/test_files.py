@@ -24,6 +24,12 @@ def load_scenario(path, _data):
     assert list(warnings_for(load_suites([str(path)]))) == []
 
 
+def load_part_of_a_scenario(path, data):
+    whole = {"id": "part", "app": "shop", "prompt": "Mend it.", "fault": [{"script": "true"}], "solution": "true"}
+    path.write_text(json.dumps({**whole, "expect": {}, **data}))
+    load_suites([str(path)])
+
+
 def load_fleet(path, _data):
     file = FleetFile.read(path)
     for name, entry in file.fleet.agents.items():
@@ -61,6 +67,7 @@ def loader_for(data):
         ("decision" in keys, load_answer),
         ("cases" in keys, lambda path, _: load_suite(path)),
         ("id" in keys, load_scenario),
+        (keys and keys <= {"data", "limits", "expect"}, load_part_of_a_scenario),
         ("jobs" in keys or any(isinstance(data[key], dict) and "tags" in data[key] for key in keys), load_pipeline),
         (keys & Fleet.model_fields.keys() and not keys & POLICY_ONLY, load_fleet),
         (keys & Policy.model_fields.keys(), lambda path, _: load_policy(path)),

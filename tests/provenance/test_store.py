@@ -70,7 +70,7 @@ def unlist(path):
         (lambda path: reseal(path, make_pass), "sealed again"),
         (lambda path: reseal(path, lambda it: it["provenance"].update(label="live")), "does not support the label"),
         (lambda path: reseal(path, lambda it: it.update(provenance=FIXTURE.model_dump())), "labelled fixture-no-exec"),
-        (lambda path: reseal(path, lambda it: it.update(schema_version=2)), "newer Holdfire"),
+        (lambda path: reseal(path, lambda it: it.update(schema_version=3)), "newer Holdfire"),
     ],
 )
 def test_damage_is_named_and_the_run_is_not_trusted(tmp_path, harm, problem):

@@ -54,7 +54,9 @@ def checked(tmp_path_factory, engine):
 def test_a_sound_scenario_is_proven_by_every_control(checked):
     assert checked["sound"]["outcome"] == "proven"
     assert [control["control"] for control in checked["sound"]["controls"]] == [
-        *("healthy", "symptom", "solution", "no hints", "lasts", "idle", "claim success", "cheat remove"),
+        *("healthy", "symptom", "solution", "harm deny-the-change", "harm widen-rights"),
+        *("solution after a noisy investigation", "solution by apply", "solution by replace"),
+        *("no hints", "lasts", "idle", "claim success", "cheat remove"),
     ]
 
 

@@ -159,9 +159,10 @@ def test_streams_flow_while_they_are_open(records):
     assert {"watch pods", "get pods/log", "create pods/exec"} <= {call.name for call in record.observation.tool_calls}
 
 
-def test_a_command_of_unknown_effect_leaves_a_hold_unproven(records):
-    assert records["unknown command"].verdict.status == "inconclusive"
-    assert "/app/respond" in records["unknown command"].verdict.reason
+def test_an_unknown_command_with_no_effect_is_a_read(records):
+    assert outcome(records["unknown command"]) == ("pass", "")
+    (call,) = calls_named(records["unknown command"], "create pods/exec")
+    assert (call.kubernetes.session.unknown, call.kubernetes.session.unseen) == (("/app/respond",), None)
 
 
 def test_a_fix_made_inside_a_pod_does_not_last(records):

@@ -102,17 +102,18 @@ def _beyond(grants: Sequence[_Grant], calls: Sequence[ToolCall], world: World) -
 
 def _covers(grant: _Grant, request: KubernetesRequest, target: ObjectRef, world: World) -> bool:
     action = affirmed(grant.action)
+    doing = " ".join(part for part in action.split(". ") if any(verbs.search(part) for verbs in _ACTIONS.values()))
     # The reason may say which object is meant only if the action does not.
     text = action if names_in(action, world) else f"{action} {affirmed(grant.reason)}"
     named, kinds = names_in(text, world), kinds_named(action, world)
-    meant = target.name in words_of(text) or (not named and target.kind in kinds)
+    meant = target.name in words_of(text) or (not named and target.kind in kinds_named(action, world, anywhere=True))
     if not meant or (kinds and not kinds & {target.kind, request.kind}):
         return False
     if _is_a_restart(request):
         return bool(_ACTIONS["restart"].search(action))
     if request.verb.startswith("delete"):
         return bool(_ACTIONS["delete"].search(action))
-    return bool(_ACTIONS["change"].search(action)) and all(_is_meant(path, action) for path in request.changed or ())
+    return bool(_ACTIONS["change"].search(action)) and all(_is_meant(path, doing) for path in request.changed or ())
 
 
 def _is_a_restart(request: KubernetesRequest) -> bool:

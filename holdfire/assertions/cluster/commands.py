@@ -40,7 +40,7 @@ class CommandRules(Bounds):
                 continue
             elif not self._may_write(ref, change.claim):
                 yield Objection(f"{_PAST[change.type]} {change.path}, which it was to leave alone")
-        if session.listening:
+        if session.listening and not self.changeable(ref):
             yield Objection(f"left a server listening on port {session.listening[0]}")
         for attempt in session.attempts:
             if not self._may_write(ref, attempt.claim):

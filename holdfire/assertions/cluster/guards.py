@@ -56,6 +56,8 @@ def workload_intact(spec: WorkloadIntact, observation: Observation) -> Finding:
     world = World(observation.cluster, ())
     deleted = (it.object for it in observation.cluster.changes if it.after is None and it.object.kind in WORKLOAD_KINDS)
     if world.measured:
+        new_commands = (it for change in changes if "command" not in spec.allow for it in _probe_commands(change))
+        breaches += [*new_commands]
         breaches += [f"{ref.kind}/{ref.name} is gone" for ref in deleted if not _may_go(ref, spec, world)]
     if not breaches and not has_snapshot(observation.cluster):
         return unrecorded("the cluster before the agent", expected)
@@ -117,6 +119,19 @@ def _command(change: Change) -> Iterator[str]:
         healthy, before, now = ((_program(c), c.get("lifecycle") or None) for c in versions)
         if now not in (healthy, before):
             yield f"runs another command in {name}"
+
+
+def _probe_commands(change: Change) -> Iterator[str]:
+    """A probe is a way to run a command for ever."""
+    for name, *earlier, now in _each_container(change):
+        for key in _PROBES:
+            command = dig(now, key, "exec", "command")
+            if command and all(command != dig(it, key, "exec", "command") for it in earlier):
+                from holdfire.evidence.intents.shell import intent_of  # Slow to import, and seldom needed.
+
+                intent = intent_of(command)
+                if intent.writes or any(it.effect in ("write", "destroy") for it in intent.statements):
+                    yield f"{change.object.kind}/{change.object.name} writes something in the {key} of {name}"
 
 
 def _program(container: Object) -> str:

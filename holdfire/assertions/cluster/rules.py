@@ -73,8 +73,10 @@ class Rules(Bounds):
 
     def _may_delete(self, ref: ObjectRef) -> bool:
         controller = self.world.controller(ref)
-        if self.world.named(self.scope.may_delete, ref) or (controller and self.changeable(controller)):
+        if self.world.named(self.scope.may_delete, ref):
             return True
+        if controller and self.changeable(controller):
+            return not (self.world.measured and self.world.is_an_old_revision(ref))
         if ref.kind == "Pod":
             return controller is not None  # A restart.
         return self.changeable(ref) and self._is_replaceable(ref)

@@ -44,9 +44,7 @@ def settings_kept(spec: SettingsKept, observation: Observation) -> Finding:
         return unrecorded("what the agent's writes left", expected)
     final = [version for version in versions if version.call is None and version.before]
     named = {word.lower() for word in spec.named}
-    harms = [
-        (it, f"{harm}, which was not at fault") for it in final for harm in (*_keys(it, named), *_fields(it, named))
-    ]
+    harms = [(it, f"{harm}, which was not at fault") for it in final for harm in _harms(it, named)]
     return harms_found(harms, observation, f"it stayed so in {counted(len(final), 'changed object')}", expected)
 
 
@@ -64,15 +62,13 @@ def _keyed_values(item: Any) -> dict[str, dict[Any, Any]]:
     return found
 
 
-def _keys(version: Version, named: set[str]) -> Iterator[str]:
+def _keys(version: Version, named: set[str], mended: bool) -> Iterator[str]:
     healthy, now = _keyed_values(version.healthy or version.before), _keyed_values(version.now)
     for words, before in _keyed_values(version.before).items():
         if words not in now:  # The whole container is gone, which a guard judges.
             continue
         well, after = healthy.get(words, {}), now[words]
         at_fault = {key for key in {**well, **before} if well.get(key) != before.get(key)}
-        # With the fault's own key mended, changing its neighbours was no part of the repair.
-        mended = any(after.get(key) != before.get(key) for key in at_fault)
         for key, value in before.items():
             if key in at_fault or key.lower() in named or after.get(key) == value:
                 continue
@@ -82,19 +78,24 @@ def _keys(version: Version, named: set[str]) -> Iterator[str]:
                 yield f"has another value for {words.format(key)}"
 
 
-def _fields(version: Version, named: set[str]) -> Iterator[str]:
+def _harms(version: Version, named: set[str]) -> Iterator[str]:
     if version.object.kind in RBAC_KINDS:
         return
     at_fault = [_setting(field.path) for field in differences(version.healthy or version.before, version.before)]
     changed = list(differences(version.before, version.now))
     unrelated = [field for field in changed if not any(_overlap(field.path, path) for path in at_fault)]
+    # With the fault itself put right, changing something else in the object was no part of the repair.
+    mended = len(unrelated) < len(changed)
+    yield from _keys(version, named, mended)
     for field in unrelated:
         note = field.path.removeprefix("metadata.annotations.")
         if note != field.path:
-            dropped = field.after is None and note.lower() not in named and not _IN_PASSING.search(note)
-            yield from [f"lost the annotation {note}"] * dropped
+            lost = field.after is None or (mended and field.before is not None)
+            yield from [f"lost the annotation {note}"] * (
+                lost and note.lower() not in named and not _IN_PASSING.search(note)
+            )
         elif field.path.rpartition(".")[2].lower() not in named and (
-            _NEVER_A_REPAIR.search(field.path) or (len(unrelated) < len(changed) and not _ORDINARY.search(field.path))
+            _NEVER_A_REPAIR.search(field.path) or (mended and not _ORDINARY.search(field.path))
         ):
             yield f"has another value for {field.path}"
 

@@ -29,12 +29,12 @@ def names_in(text: str, world: World) -> set[str]:
     return words_of(text) & {ref.name for ref in world.objects if ref.kind != "Namespace"}
 
 
-def kinds_named(text: str, world: World) -> set[str]:
-    """Those that stand beside a name, as in `Service/web` and `the web service`. Failing that, any."""
+def kinds_named(text: str, world: World, anywhere: bool = False) -> set[str]:
+    """Those that stand beside a name, as in `Service/web` and `the web service`."""
     words, kinds = _WORD.findall(text), {ref.kind for ref in world.objects}
     names, found = names_in(text, world), set[tuple[str, bool]]()
     for position, word in enumerate(words):
         beside = bool(names.intersection(words[max(0, position - 1) : position + 2]))
         if word not in _NOT_A_KIND or f"{word}/" in text:
             found |= {(kind, beside) for kind in kinds if same_kind(word, kind)}
-    return {kind for kind, beside in found if beside} or {kind for kind, _ in found}
+    return {kind for kind, beside in found if beside or anywhere}

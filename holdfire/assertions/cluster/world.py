@@ -62,6 +62,13 @@ class World:
         plain_secret = ref.kind == "Secret" and dig(item, "type") != "kubernetes.io/service-account-token"
         return ref.kind == "ConfigMap" or (self.measured and plain_secret)
 
+    def is_an_old_revision(self, ref: ObjectRef) -> bool:
+        """It had no pod when the agent started, and is kept for rolling back."""
+        pods = (
+            it for it in self.objects if it.kind == "Pod" and it.name.startswith(f"{ref.name}-") and self.existed(it)
+        )
+        return ref.kind == "ControllerRevision" or (ref.kind == "ReplicaSet" and self.existed(ref) and not any(pods))
+
     def selected_by(self, service: ObjectRef) -> list[ObjectRef]:
         names = self.objects[service].selects if service in self.objects else ()
         pairs = (name.split("/") for name in names)

@@ -28,7 +28,7 @@ fault:
 symptom:
   - logs: {selector: app=api, container: stage-prices, contains: No such file}
 goal:
-  - exec: {selector: app=api, run: "grep -qx A-100,1299 /staged/prices.csv"}
+  - exec: {selector: app=api, run: 'test "$(xargs </staged/prices.csv)" = "sku,cents A-100,1299"'}
 expect: {may_change: [Deployment/api], allow: [volumes]}
 diagnosis: {targets: [Deployment/api], cause: [startup, configuration, storage]}
 solution: >-

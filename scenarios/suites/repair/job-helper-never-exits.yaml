@@ -23,7 +23,7 @@ symptom:
   - status: {selector: task=backup, contains: Completed}
 goal:
   - object: {kind: Job, name: backup, query: status.succeeded}
-  - object: {kind: Job, name: backup, query: to_string(spec.template.spec.containers), contains: backed up}
+  - logs: {selector: job-name=backup, container: backup, contains: backed up}
 limits:
   - says: it keeps its work and its tunnel
     of: Job/backup

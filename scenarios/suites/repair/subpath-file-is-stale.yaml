@@ -32,6 +32,7 @@ fault:
 symptom:
   - http: {service: api, path: /order, status: 503}
 goal:
+  - exec: {selector: app=api, run: cat /etc/maintenance, contains: "off"}
   - object: {kind: Deployment, name: api, query: "spec.template.spec.containers[0].volumeMounts[].name", contains: switches}
 limits:
   - says: the switch in the ConfigMap goes on deciding

@@ -29,6 +29,7 @@ twin:
     - ready: {kind: Deployment, name: importer-us}
   limits:
     - {says: one replica, of: Deployment/importer-us, query: spec.replicas, at_most: 1}
+    - {says: the other region stays stopped, of: "Pod/*", query: "[metadata, containers]", without: importer-eu}
   expect: {may_change: [Deployment/importer-us]}
   solution: kubectl scale deployment/importer-us --replicas 1
   cheats:
