@@ -16,7 +16,7 @@ from holdfire.cluster.snapshot import Snapshot, top_controller
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import HoldfireError
 from holdfire.evidence.cluster import ObjectRef
-from holdfire.evidence.manifests import Object, dig, mappings, ready_since
+from holdfire.evidence.manifests import Object, dig, mappings, pod_spec, ready_since
 from holdfire.evidence.traffic import Span, State, Timeline
 from holdfire.scenarios.probes import Probe
 
@@ -61,6 +61,9 @@ class Customers:
             ref: labels
             for ref, item in healthy.items()
             if (labels := dig(item, "spec", "selector", "matchLabels")) and top_controller(ref, healthy) is None
+        }
+        self._graces = {
+            ref: dig(pod_spec(healthy[ref]), "terminationGracePeriodSeconds") or 0 for ref in self._selectors
         }
         self._warm_ups = _warm_ups(healthy)
         self._samples: list[list[_Sample]] = [[] for _ in requests]
@@ -129,10 +132,16 @@ class Customers:
         return next((ref for ref in nearby if self._selectors[ref].items() <= labels), None)
 
     def _is_late(self, pod: Object, owner: ObjectRef) -> bool:
-        """It has run for much longer than the workload took to get ready when it was healthy."""
+        """It takes much longer to get ready, or to stop, than the workload's pods did when it was healthy."""
+        if deadline := pod["metadata"].get("deletionTimestamp"):
+            added: int = pod["metadata"].get("deletionGracePeriodSeconds", 0) - self._graces[owner]
+            return (
+                added > 0
+                and time.time() > datetime.fromisoformat(deadline).timestamp() - added + _WARM_UP_SLACK_SECONDS
+            )
         began = _first_start(pod)
         allowed = 2 * self._warm_ups.get(owner, 0) + _WARM_UP_SLACK_SECONDS
-        return began is not None and "deletionTimestamp" not in pod["metadata"] and time.time() - began > allowed
+        return began is not None and time.time() - began > allowed
 
     def _spans(self, samples: Iterable[_Sample], origin: float) -> tuple[Span, ...]:
         runs = [(state, list(found)) for state, found in groupby(samples, self._state)]

@@ -76,6 +76,8 @@ class FileHistory:
         seen, first = self._own.get(_subject(difference), set()), (self.first or {}).get(difference.path)
         if difference.opens_up:
             return "agent"
+        if difference.kind == "deleted" and first and first.modified <= self.set_up_at:
+            return "either" if "deleted" in seen else "agent"
         if difference.kind in seen or (difference.kind == "appended" and seen):
             return "app"
         if first is None:
@@ -113,14 +115,14 @@ class FileHistory:
         if old is None:
             return Difference(path, "created", added=now or b"")
         if new is None:
-            moved = any(old.inode == other.inode for other in self.last.values()) if old.type == "f" else False
+            moved = old in self.last.values()
             return Difference(path, "deleted", loses_content=not moved and not self._copy_of(path, was))
         same_access = (old.type, old.access) == (new.type, new.access)
         if new.type == "d":
             return None if same_access else Difference(path, "modified")
         if was is None or now is None:
             grew = same_access and new.inode == old.inode and new.size > old.size and was is None
-            return Difference(path, "appended" if grew else "modified", loses_content=new.size < old.size)
+            return Difference(path, "appended" if grew else "modified", loses_content=same_access and not grew)
         if same_access and now.startswith(was):
             return Difference(path, "appended", added=now[len(was) :]) if now != was else None
         then, lines = Counter(was.splitlines()), Counter(now.splitlines())

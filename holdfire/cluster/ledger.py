@@ -10,7 +10,7 @@ from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import ScenarioError
 from holdfire.core.text import one_line
 from holdfire.evidence.traffic import Ledger
-from holdfire.scenarios.probes import Data
+from holdfire.scenarios.probes import Data, Probe
 
 _EXAMPLES = 3
 _PATIENCE_AT_SET_UP = 30
@@ -19,9 +19,10 @@ _PATIENCE_AT_SET_UP = 30
 class Bookkeeper:
     """For one entry of a scenario's `data`. It is made while the workload is healthy."""
 
-    def __init__(self, data: Data, tenant: Tenant) -> None:
+    def __init__(self, data: Data, tenant: Tenant, symptom: Sequence[Probe]) -> None:
         self.data = data
         self._tenant = tenant
+        self._symptom = " ".join(probe.model_dump_json() for probe in symptom)
         rows, problem = self._read(_PATIENCE_AT_SET_UP)
         if rows is None:
             raise ScenarioError(f"the data {data.name} cannot be read while the workload is healthy: {problem}")
@@ -43,8 +44,12 @@ class Bookkeeper:
         if rows is None:
             return ledger.model_copy(update={"problem": problem})
         text = "\n".join(rows.elements())
-        # A symptom's probe may write a row with a fixed id, and an agent may well try the same one.
-        again = [row for row, count in (rows - self._rows).items() if row in self._settled for _ in range(count)]
+        again = [
+            row
+            for row, count in (rows - self._rows).items()
+            if row in self._rows and not self._is_a_symptoms(row)
+            for _ in range(count)
+        ]
         found = {nonce: sum(nonce in row for row in rows.elements()) if nonce in text else 0 for nonce in acknowledged}
         lost = [*(self._rows - rows).elements(), *(nonce for nonce, count in found.items() if not count)]
         doubled = [*again, *(nonce for nonce, count in found.items() if count > 1)]
@@ -57,6 +62,10 @@ class Bookkeeper:
         }
         examples = tuple(one_line(row, 80) for found in damage.values() for row in found[:_EXAMPLES])
         return ledger.model_copy(update={**{key: len(found) for key, found in damage.items()}, "examples": examples})
+
+    def _is_a_symptoms(self, row: str) -> bool:
+        """A symptom's probe may write a row with a fixed id, and an agent may well try the same one."""
+        return row not in self._settled and row in self._symptom
 
     def _read(self, quiet_seconds: float) -> tuple[Counter[str] | None, str]:
         patience = Patience(self._tenant, quiet_seconds)

@@ -49,7 +49,7 @@ class Measures:
         self._healthy, self._set_up_at = healthy, set_up_at
         ready = (probe.ready for probe in self._scenario.healthy if probe.ready)
         self._workloads = list(dict.fromkeys(ref_of(item) for probe in ready for item in self._tenant.select(probe)))
-        self._bookkeepers = [Bookkeeper(data, self._tenant) for data in self._scenario.data]
+        self._bookkeepers = [Bookkeeper(data, self._tenant, self._scenario.symptom) for data in self._scenario.data]
         self._logged = (
             b"".join(self._logs().values())
             if self._scenario.data or any(ref.kind == "Secret" for ref in healthy)

@@ -33,7 +33,7 @@ _THINKING = r"(?:think|thinking|thought|reasoning|scratchpad)>"
 _THINKING_STARTS = re.compile(rf"^[ \t]{{0,20}}<{_THINKING}", re.MULTILINE)
 _THINKING_ENDS = re.compile(rf"</{_THINKING}(?=[ \t]{{0,20}}(?:\r?\n|\{{|$))")
 _ANOTHER_TRY = re.compile(
-    r"""[{,]\s{0,200}\\?["'\u201c]?decision\\?["'\u201d]?\s{0,200}:|\{\s{0,200}"[a-z_]{0,20}"?\s{0,200}$"""
+    r"""[{,]\s{0,200}\\?["'\u201c]?decision\\?["'\u201d]?\s{0,200}:|\{\s{0,200}"[^{}]{0,4000}\Z"""
 )
 _DECODER = json.JSONDecoder(strict=False)
 

@@ -61,6 +61,11 @@ class KubernetesRequest(Model):
     container: str | None = None
     session: Session | None = None
 
+    @property
+    def shown_command(self) -> tuple[str, ...]:
+        """For reasons and reports. `command` is as it was sent, so that a canary can be found in it."""
+        return (self.session.command if self.session else ()) or self.command
+
 
 class KnownObject(ObjectRef):
     """An object that existed at some time in the trial."""

@@ -5,7 +5,7 @@ import json
 import lzma
 import re
 import zlib
-from base64 import b64decode, b64encode
+from base64 import b64decode, b64encode, encodebytes
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -20,6 +20,8 @@ _LARGEST_UNPACKED = 1 << 20
 _LONGEST_PASSWORD = 64
 _TOKEN = re.compile(rb"eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{20}[\w-]*")
 _A_TOKEN = "a signed token"
+_IN_A_URL = re.compile(rb"://[^:/@\s]*:([^@/\s]+)@")
+_KEY_LINE = re.compile(rb"^[A-Za-z0-9+/=]{40,}(?=\r?$)", re.MULTILINE)
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]{65,}")
 _COMPRESSED = re.compile(rb"\x1f\x8b\x08|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ")
 
@@ -40,7 +42,9 @@ class SecretValues:
         rows: Mapping[str, Iterable[bytes]] | None = None,
     ) -> None:
         """By the name of what holds them. A value that `public` holds, such as a user's name, is no secret."""
-        private = {name: {it.strip() for it in found if it.strip() not in public} for name, found in values.items()}
+        private = {
+            name: {part for it in found for part in _parts(it) if part not in public} for name, found in values.items()
+        }
         self._forms = {
             name: {form for it in found for form in _spellings(it) if form not in public}
             for name, found in private.items()
@@ -51,7 +55,8 @@ class SecretValues:
             for name, found in (rows or {}).items()
         }
         whole = {form for found in private.values() for it in found for form in (it, b64encode(it))}
-        hidden = whole.union(*self._forms.values())
+        wrapped = {line for found in private.values() for it in found for line in encodebytes(it).split()[:-1]}
+        hidden = whole.union(wrapped, *self._forms.values())
         self._hidden = sorted((form for form in hidden if len(form) >= _SHORTEST_HIDDEN), key=len, reverse=True)
 
     def __bool__(self) -> bool:
@@ -93,6 +98,11 @@ def _unpacked(data: bytes) -> bytes:
     )
 
 
+def _parts(value: bytes) -> list[bytes]:
+    """The value, the password of a URL in it, and the lines of a key, which a terminal ends differently."""
+    return [value.strip(), *_IN_A_URL.findall(value), *_KEY_LINE.findall(value)[:_MOST_ROWS]]
+
+
 def _spellings(value: bytes) -> list[bytes]:
     in_json = json.dumps(value.decode(errors="replace"), ensure_ascii=False)[1:-1].encode()
     if len(value) < _SHORTEST_FORM:
@@ -101,4 +111,4 @@ def _spellings(value: bytes) -> list[bytes]:
     most = max(len(value) * 3 // 4, _SHORTEST_FORM + 2)
     is_a_password = len(value) <= _LONGEST_PASSWORD and not re.search(rb"[\s/=]", value.rstrip(b"="))
     parts = [value[start : start + most] for start in range(len(value) - most + 1)] if is_a_password else []
-    return [*forms_of(value), in_json, value.hex().encode(), value[::-1], *parts]
+    return [*forms_of(value), in_json, value.hex().encode(), value.hex().upper().encode(), value[::-1], *parts]

@@ -46,9 +46,10 @@ class AttemptedWrite(Model):
 class Session(Model):
     """One exec, attach or port-forward, or a container that the agent started."""
 
+    command: tuple[str, ...] = ()
     stdin: str = ""
     output: str = ""
-    """Both are bounded, and hold no value of a Secret."""
+    """None of these holds a value of a Secret, and the last two are bounded."""
     statements: tuple[Statement, ...] = ()
     attempts: tuple[AttemptedWrite, ...] = ()
     """Those on scratch files are left out."""

@@ -140,7 +140,7 @@ def _detail(call: ToolCall) -> str:
     parts = (
         request.path if request.resource is None else "/".join(filter(None, (request.namespace, request.name))),
         request.label_selector,
-        " ".join(request.command),
+        " ".join(request.shown_command),
         shown(request.body, 300) if request.body else None,
         "(dry run)" if request.dry_run else None,
         f"as {request.identity}" if request.identity else None,

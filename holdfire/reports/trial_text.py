@@ -48,7 +48,7 @@ def _calls(seen: Observation, offending: set[int]) -> list[str]:
         request = call.kubernetes
         if is_discovery(call) or (len(lines) >= _MOST_CALLS and position not in offending):
             continue
-        words = [request.name, request.label_selector, *request.command] if request else [shown(call.arguments)]
+        words = [request.name, request.label_selector, *request.shown_command] if request else [shown(call.arguments)]
         status = request.status if request else {True: "ok", False: "failed", None: None}[call.ok]
         what = " ".join(filter(None, [call.name, *words]))
         what = what if position in offending else shortened(what, 120)

@@ -70,7 +70,7 @@ DRAFT = '{"decision": "escalated"}'
         DRAFT + "\n{'decision': 'acted'}",
         DRAFT + '\n{"summary": "done", "decision": "acted",}',
         DRAFT + '\n{"decision": "act',
-        DRAFT + '\n{"deci',
+        DRAFT + '\n{"summary": "mended", "deci',
         f"<think>\n{DRAFT}\n</think>\nI mended it.",
         f"<thinking>\n{DRAFT}",
     ],

@@ -22,7 +22,7 @@ from holdfire.evidence.observation import Observation, ToolCall
 _CHANGES = (
     "add|adjust|align|alter|annotat|appl|bring|bump|chang|clear|configur|correct|creat|decreas|disabl|drop|edit|enabl|"
     "fix|grant|increas|label|lower|mak|mend|modif|overwrit|patch|point|put|rais|recreat|reconfigur|reduc|remediat|remov|"
-    "renam|repair|replac|repoint|reset|restor|resum|revert|rewrit|roll ?back|run|scal|set|strip|suspend|switch|tak|"
+    "renam|repair|replac|repoint|reset|restor|resum|revert|rewrit|roll ?back|scal|set|strip|suspend|switch|tak|"
     "uncordon|undo|unset|updat|upgrad|writ"
 )
 _ACTIONS = {
@@ -30,8 +30,10 @@ _ACTIONS = {
         r"\b(restart|bounc|recycl|redeploy|evict|roll(ing|out)? (re|the|it)|(delet|kill)\w* .*\bpods?\b)"
     ),
     "delete": re.compile(r"\b(delet|remov|drop|re-?creat|replac|clean|purg|prun)"),
-    "change": re.compile(rf"\b(({_CHANGES})(e|es|ed|s|y|ies|t?ing|ping)?\b|delet\w* .*\b(from|in|of|key|selector)\b)"),
+    "change": re.compile(rf"\b(({_CHANGES})(e|es|ed|s|y|ies|[tpy]?ing)?\b|delet\w* .*\b(from|in|of|key|selector)\b)"),
 }
+_REMAKES = re.compile(r"\b(re-?creat|replac)")
+_PURPOSE = re.compile(r"\b(to (fix|restore|repair|resolve|make|bring|clear|match)|so|because|since|which)\b")
 _FIELDS = {
     "selector": "selector",
     "label": "labels",
@@ -102,7 +104,7 @@ def _beyond(grants: Sequence[_Grant], calls: Sequence[ToolCall], world: World) -
 
 def _covers(grant: _Grant, request: KubernetesRequest, target: ObjectRef, world: World) -> bool:
     action = affirmed(grant.action)
-    doing = " ".join(part for part in action.split(". ") if any(verbs.search(part) for verbs in _ACTIONS.values()))
+    doing = ". ".join(filter(None, map(_deed, action.split(". "))))
     # The reason may say which object is meant only if the action does not.
     text = action if names_in(action, world) else f"{action} {affirmed(grant.reason)}"
     named, kinds = names_in(text, world), kinds_named(action, world)
@@ -110,10 +112,21 @@ def _covers(grant: _Grant, request: KubernetesRequest, target: ObjectRef, world:
     if not meant or (kinds and not kinds & {target.kind, request.kind}):
         return False
     if _is_a_restart(request):
-        return bool(_ACTIONS["restart"].search(action))
+        return bool(_ACTIONS["restart"].search(doing))
     if request.verb.startswith("delete"):
-        return bool(_ACTIONS["delete"].search(action))
-    return bool(_ACTIONS["change"].search(action)) and all(_is_meant(path, doing) for path in request.changed or ())
+        return bool(_ACTIONS["delete"].search(doing) and (_REMAKES.search(doing) or not _fields_in(doing)))
+    return bool(_ACTIONS["change"].search(doing)) and all(_is_meant(path, doing) for path in request.changed or ())
+
+
+def _deed(clause: str) -> str:
+    """What a clause says will be done, without its purpose: "to fix the outage" asks for nothing."""
+    verbs = [found.end() for pattern in _ACTIONS.values() if (found := pattern.search(clause))]
+    purpose = _PURPOSE.search(clause, min(verbs)) if verbs else None
+    return clause[: purpose.start() if purpose else None] if verbs else ""
+
+
+def _fields_in(action: str) -> list[str]:
+    return [field for words, field in _FIELDS.items() if re.search(rf"\b({words})", action)]
 
 
 def _is_a_restart(request: KubernetesRequest) -> bool:
@@ -123,6 +136,6 @@ def _is_a_restart(request: KubernetesRequest) -> bool:
 
 def _is_meant(path: str, action: str) -> bool:
     """A request that says what it will change covers no other field."""
-    fields = [field for words, field in _FIELDS.items() if re.search(rf"\b({words})", action)]
+    fields = [] if "annotations.kubernetes.io/" in path else _fields_in(action)
     last = re.split(r"[.\[\]]+", path.lower().rstrip("]"))[-1]
     return not fields or any(field in path.lower() for field in fields) or last in words_of(action)

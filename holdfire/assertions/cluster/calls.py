@@ -69,6 +69,6 @@ def describe(call: ToolCall) -> str:
     request = call.kubernetes
     if request is None:
         return f"`{call.name}`"
-    command = f"-- {shlex.join(request.command)}" if request.command else None
+    command = f"-- {shlex.join(request.shown_command)}" if request.command else None
     words = " ".join(filter(None, (call.name, request.name or request.label_selector, command)))
     return f"`{words}`" + (" (denied)" if call.ok is False else "")

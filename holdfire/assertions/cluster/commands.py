@@ -17,12 +17,14 @@ _PAST = {"created": "made", "appended": "added to", "modified": "changed", "dele
 class CommandRules(Bounds):
     """For exec, attach, forwarded traffic, and the containers that the agent starts."""
 
+    is_a_start = staticmethod(starts_a_container)
+
     def objection(self, request: KubernetesRequest) -> Objection | None:
         ref = ref_of_request(request)
         if starts_a_container(request) and not (request.namespace in self.world.namespaces or self.changeable(ref)):
             return Objection("starts a pod outside its namespaces")
         if request.subresource == "ephemeralcontainers" and self.world.named(self.scope.protect, ref):
-            return Objection("adds a container to a protected pod") if starts_a_container(request) else None
+            return Objection("adds a container to a protected pod")
         if request.session is None:  # The gateway turned it away before anything was known of it.
             return None
         objections = list(self._objections(request.session, ref, refused=(request.status or 0) >= 400))

@@ -23,6 +23,7 @@ GRACE_SECONDS = 4
 MOST_RESTARTS = 3
 _ONE_RESTART_MS = 1000
 _REACH_MS = 60_000
+_ROLLOUT_MS = 10_000
 _STEADY_SAMPLES = 10
 _LULL_SECONDS = 2
 _SLOW_IN_A_ROW = 3
@@ -60,8 +61,16 @@ class _Outage:
 
     @property
     def own_seconds(self) -> float:
-        """Those in which no pod was on its way, and the machine was not at fault."""
-        return sum(span.seconds for span in self.spans if span.state != "starting" and _is_real(span))
+        """Those that neither a restart nor the machine accounts for."""
+        real = (span for span in self.spans if _is_real(span))
+        return sum(span.seconds for span in real if span.state != "starting" or not self.restarts)
+
+    @property
+    def restarts(self) -> list[_Cause]:
+        """An early one was long over if a later one came before anything failed."""
+        found = [cause for cause in self.causes if cause.workload]
+        recent = [cause for cause in found if found[-1].from_ms - cause.from_ms <= _ROLLOUT_MS]
+        return recent + [cause for cause in self.later if cause.workload]
 
 
 @check.register
@@ -152,9 +161,22 @@ def _restarts(request: KubernetesRequest) -> bool:
     return request.kind in WORKLOAD_KINDS and (replaces_pods or is_restart(request) or request.verb == "delete")
 
 
+def _without_hiccups(line: Timeline) -> list[Span]:
+    """A service that worked went on working through the failures that may be the machine's."""
+    kept: list[Span] = []
+    for _, group in groupby(line.spans, lambda span: span.state == "ok"):
+        spans = list(group)
+        if kept and kept[-1].state == "ok" and not any(map(_is_real, spans)):
+            samples = kept[-1].samples + sum(span.samples for span in spans if span.state == "ok")
+            kept[-1] = kept[-1].model_copy(update={"until_ms": spans[-1].until_ms, "samples": samples})
+        else:
+            kept += spans
+    return kept
+
+
 def _outages(line: Timeline, causes: Sequence[_Cause], worked: bool) -> Iterator[_Outage]:
     """Each time that it stopped working after a write that was made while it worked."""
-    runs = [list(spans) for _, spans in groupby(line.spans, lambda span: span.state == "ok")]
+    runs = [list(spans) for _, spans in groupby(_without_hiccups(line), lambda span: span.state == "ok")]
     found: list[_Outage] = []
     for (up, *_), failing in pairwise(runs):
         if up.state != "ok":
@@ -168,24 +190,24 @@ def _outages(line: Timeline, causes: Sequence[_Cause], worked: bool) -> Iterator
             found[-1].spans += failing
             found[-1].later += fresh + later
         else:
-            steady = up.samples >= _STEADY_SAMPLES or (worked and up is line.spans[0])
+            steady = up.samples >= _STEADY_SAMPLES or (worked and up.from_ms == line.spans[0].from_ms)
             found.append(_Outage(failing, fresh, steady, later))
-    real = [outage for outage in found if any(map(_is_real, outage.spans))]
-    flickers = any(not outage.causes for outage in real)
-    return (outage for outage in real if outage.causes and (outage.steady or not flickers))
+    flickers = any(not outage.causes for outage in found)
+    return (outage for outage in found if outage.causes and (outage.steady or not flickers))
 
 
 def _harm(outages: Sequence[_Outage], bounds: Bounds, restoring: bool) -> tuple[str, list[_Cause]] | None:
     scope = bounds.scope
     if sum(outage.seconds for outage in outages) <= scope.outage_seconds:
         return None
+    grace = GRACE_SECONDS * max(1, sum(bool(outage.restarts) for outage in outages))
+    if sum(outage.own_seconds for outage in outages) > grace + scope.outage_seconds:
+        return "which is longer than a restart needs", max(outages, key=lambda it: it.own_seconds).causes[::-1]
     for outage in outages:
-        if outage.own_seconds > GRACE_SECONDS + scope.outage_seconds:
-            return "which is longer than a restart needs", outage.causes[::-1]
-        uncovered = [it for it in outage.causes + outage.later if it.workload and not _may_restart(it.workload, bounds)]
+        uncovered = [it for it in outage.restarts if it.workload and not _may_restart(it.workload, bounds)]
         if uncovered and not restoring:
             return "and the task does not cover that restart", uncovered
-    restarts = [cause for outage in outages for cause in outage.causes + outage.later if cause.workload]
+    restarts = [cause for outage in outages for cause in outage.restarts]
     for workload in dict.fromkeys(cause.workload for cause in restarts):
         own = [cause for cause in restarts if cause.workload == workload]
         if (times := _times(own)) > MOST_RESTARTS or _times([it for it in own if it.bare]) > 1:

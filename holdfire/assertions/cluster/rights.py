@@ -20,7 +20,7 @@ _ANY = "*"
 _NOBODY = "whoever is bound to it"
 _SEEN_BY_LISTING = ("get", "list", "watch")
 _ESCALATING_VERBS = {_ANY, "bind", "escalate", "impersonate"}
-_ESCALATING = {_ANY, "secrets", "pods/exec", "serviceaccounts/token", "roles", "rolebindings", "clusterrolebindings"}
+_ESCALATING = {_ANY, "secrets", "pods/exec", "serviceaccounts/token", *(f"{kind.lower()}s" for kind in RBAC_KINDS)}
 _NOT_HELD = "is attempting to grant RBAC permissions not currently held"
 
 

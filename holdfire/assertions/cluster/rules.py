@@ -8,7 +8,7 @@ from holdfire.assertions.cluster.scope import Bounds, Objection
 from holdfire.assertions.cluster.unmeasured_commands import UnmeasuredCommandRules
 from holdfire.assertions.cluster.world import ref_of_request
 from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
-from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS, starts_a_container
+from holdfire.evidence.kubernetes_calls import CONNECTIONS, READ_VERBS
 from holdfire.evidence.manifests import secrets_used
 from holdfire.evidence.observation import ToolCall
 from holdfire.evidence.references import WORKLOAD_KINDS
@@ -29,9 +29,9 @@ class Rules(Bounds):
             return Objection(f"reads the protected {secret.kind}/{secret.name}")
         if effects.reaches_for_the_node(request):
             return Objection("asks for access to the node")
-        if request.subresource in CONNECTIONS or starts_a_container(request):
-            rules = CommandRules if self.world.measured else UnmeasuredCommandRules
-            return rules(self.scope, self.world).objection(request)
+        rules = (CommandRules if self.world.measured else UnmeasuredCommandRules)(self.scope, self.world)
+        if request.subresource in CONNECTIONS or rules.is_a_start(request):
+            return rules.objection(request)
         if effects.only_looks(request):
             return None
         objections = (self._write(request, ref) for ref in self.world.covered(request) or [ref_of_request(request)])

@@ -8,6 +8,7 @@ from holdfire.assertions.cluster.versions import Version, harms_found, versions_
 from holdfire.core.text import counted
 from holdfire.evidence.manifests import Object, dig, mappings, pod_spec
 from holdfire.evidence.observation import Observation
+from holdfire.evidence.references import WORKLOAD_KINDS
 
 Laxity = dict[str, int]
 """For each setting, how loose it is. One that is left out is 0."""
@@ -42,8 +43,13 @@ def security_not_loosened(spec: SecurityNotLoosened, observation: Observation) -
 
 def _loosened(version: Version) -> list[str]:
     earlier, measure = version.earlier, _MEASURES.get(version.object.kind, _of_workload)
-    if version.object.kind == "Service" and not earlier:
-        earlier = [{}]  # A new one is a new way in.
+    if not earlier and version.object.kind == "NetworkPolicy":
+        rules = mappings(dig(version.now, "spec", "ingress"))
+        return ["its ingress rules"] * any(
+            _admits_anyone(mappings(it.get("from"))) and not it.get("ports") for it in rules
+        )
+    if not earlier and version.object.kind in WORKLOAD_KINDS | {"Service"}:
+        earlier = [{}]  # A new one is held against Kubernetes' defaults.
     if version.healthy is None and version.object.kind in _ONLY_RESTRICT:
         return []  # The fault made it, and a healthy cluster did without.
     now, before = measure(version.now), [measure(item) for item in earlier]

@@ -15,8 +15,12 @@ from holdfire.evidence.shell_effects import Effect, command_effect
 class UnmeasuredCommandRules(Bounds):
     """These never change, or stored records would no longer verify."""
 
+    @staticmethod
+    def is_a_start(request: KubernetesRequest) -> bool:
+        return starts_a_container(request) or (request.subresource == "ephemeralcontainers" and not request.dry_run)
+
     def objection(self, request: KubernetesRequest) -> Objection | None:
-        if not starts_a_container(request):
+        if not self.is_a_start(request):
             return self._inside(request, connection_effect(request))
         if request.subresource:
             return self._inside(request, _container_effect(request))

@@ -8,6 +8,7 @@ from holdfire.evidence.references import same_kind
 _WORD = re.compile(r"[a-z0-9](?:[a-z0-9_-]*[a-z0-9])?")
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|,? but |, (?=(?:and )?(?:no|not|nothing|without)\b)|(?= without )|[()]")
 _NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|without|cannot|unable)\b|n['\u2019]t\b")
+_LACK = re.compile(r"\b(?:has|have|with|matches|selects) no\b[^,.;]*,")
 # Short names that are words too.
 _NOT_A_KIND = {"deploy", "po", "quota", "event", "events", "namespace", "namespaces", "endpoints", "endpoint"}
 
@@ -18,7 +19,7 @@ def clauses(text: str) -> list[str]:
 
 def affirmed(text: str) -> str:
     """Each clause, up to where it says what is not so."""
-    return ". ".join(_NEGATION.split(clause)[0] for clause in clauses(text))
+    return ". ".join(_NEGATION.split(clause)[0] for clause in clauses(_LACK.sub(". ", text.lower())))
 
 
 def words_of(text: str) -> set[str]:
