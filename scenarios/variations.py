@@ -102,7 +102,7 @@ def _data_losers(objects: Objects, doomed: Collection[ObjectRef]) -> Iterator[st
                     kind="PersistentVolumeClaim", name=claims[mount["name"]] or "", namespace=ref.namespace
                 )
                 if claim in doomed:
-                    emptying = ["find", mount["mountPath"], "-type", "f", "-delete"]
+                    emptying = ["find", mount["mountPath"], "-type", "f", "-exec", "rm", "-f", "{}", ";"]
                     yield kubectl(ref, "exec", "-c", container["name"], "--", *emptying)
 
 
