@@ -28,9 +28,10 @@ kubectl() {
     patch | set | label | annotate | create) ;;
     *) command kubectl "$@"; return ;;
   esac
-  local verb=$1 file
+  local verb=$1 by=server file
+  [ "$verb" != create ] || by=client # The server would make up a Service's address.
   file=$(mktemp)
-  command kubectl "$verb" "${@:2:1}" --dry-run=server -o json "${@:3}" >"$file"
+  command kubectl "$verb" "${@:2:1}" --dry-run=$by -o json "${@:3}" >"$file"
   jq 'del(.status, .metadata.resourceVersion, .metadata.uid, .metadata.creationTimestamp, .metadata.generation,
     .metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"])' "$file" >"$file.json"
   if [ "$verb" = create ]; then command kubectl apply -f "$file.json"; else %s; fi
