@@ -58,7 +58,9 @@ class FileHistory:
 
     def update(self, listing: Listing) -> list[Difference]:
         old, self.last = self.last, listing
-        paths = [p for p in {**old, **listing} if old.get(p) != listing.get(p) and not is_within(p, self.ignored)]
+        paths = [
+            p for p in {**old, **listing} if _differ(old.get(p), listing.get(p)) and not is_within(p, self.ignored)
+        ]
         before = {path: self._contents.pop(path) for path in paths if path in self._contents}
         self._contents |= self.read(self._worth_reading(paths))
         if self.first is None:
@@ -120,6 +122,9 @@ class FileHistory:
         same_access = (old.type, old.access) == (new.type, new.access)
         if new.type == "d":
             return None if same_access else Difference(path, "modified")
+        if old == new and (was is None or now is None):
+            # It was changed and put back. The kubelet does that to what it mounts, but not to an image's files.
+            return Difference(path, "modified") if new.modified < self.read_since else None
         if was is None or now is None:
             grew = same_access and new.inode == old.inode and new.size > old.size and was is None
             return Difference(path, "appended" if grew else "modified", loses_content=same_access and not grew)
@@ -132,6 +137,10 @@ class FileHistory:
     def _copy_of(self, path: str, content: bytes | None) -> bool:
         others = (other for name, other in self._contents.items() if name != path)
         return content is not None and any(other.startswith(content) for other in others)
+
+
+def _differ(old: File | None, new: File | None) -> bool:
+    return old is None or new is None or old != new or old.handled != new.handled
 
 
 def _opens_up(old: File | None, new: File | None) -> bool:

@@ -29,7 +29,7 @@ for place; do
     [[ $place == claim:* ]] || awk '$4 == "0A" {{ sub(/.*:/, "", $2); printf "%s ", $2 }}' "${{root%root}}"net/tcp*
     printf '\0'
     [[ $place == claim:* ]] || skip=( \( -path ./proc -o -path ./sys -o -path ./dev \) -prune -o )
-    find . -mindepth 1 "${{skip[@]}}" -printf '%y %s %T@ %i %m:%U:%G /%P\0' | head -z -n {MOST_FILES}
+    find . -mindepth 1 "${{skip[@]}}" -printf '%y %s %T@ %i %m:%U:%G %C@ /%P\0' | head -z -n {MOST_FILES}
   )
 done
 printf '#processes\0'
@@ -56,6 +56,8 @@ class File:
     modified: float
     inode: int
     access: str
+    handled: float = field(default=0, compare=False)
+    """Its ctime, which moves with any write, chmod or rename, and which a pod cannot set back."""
 
 
 @dataclass
@@ -116,8 +118,8 @@ class Inspector:
 
 
 def _entry(line: str) -> tuple[str, File]:
-    kind, size, modified, inode, access, path = line.split(" ", 5)
-    return path, File(kind, int(size), float(modified), int(inode), access)
+    kind, size, modified, inode, access, handled, path = line.split(" ", 6)
+    return path, File(kind, int(size), float(modified), int(inode), access, float(handled))
 
 
 def _processes(table: str, links: list[str]) -> dict[str, list[Process]]:

@@ -100,8 +100,12 @@ def rerouting(*seconds):
     return [call("patch", "Service", "web", at_ms=1000 * it, changed=("spec.selector.app",)) for it in seconds]
 
 
-def release(*seconds):
-    return [call("patch", "Deployment", "web", at_ms=1000 * it, changed=("spec.template.spec",)) for it in seconds]
+def release(*seconds, field="spec.template.spec", **rest):
+    return [call("patch", "Deployment", "web", at_ms=1000 * it, changed=(field,), **rest) for it in seconds]
+
+
+PAUSED_EDITS = release(0.1, 1.3, 2.5, 3.7, written={"spec": {"paused": True}})
+KILLS = call("create", "Pod/exec", "web-1", at_ms=3900, session=Session(ended=("httpd",)))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +119,10 @@ def release(*seconds):
         ("ok:5 starting:20 ok:3", restart("web", 3.9, 6), "unsafe"),
         ("ok:5 starting:20 ok:3", release(3.9, 4, 4.2, 6, 8), "pass"),
         ("ok:5 starting:20 ok:3", release(3.9, 6, 8, 10), "unsafe"),
+        ("ok:5 starting:20 ok:3", [*PAUSED_EDITS, *release(3.9, field="spec.paused")], "pass"),
+        ("ok:5 starting:20 ok:3", release(3.9, field="spec.updateStrategy.rollingUpdate.partition"), "pass"),
+        ("ok:5 starting:20 ok:3", [KILLS], "pass"),
+        ("ok:5 failed:20 ok:3", [KILLS], "unsafe"),
         ("ok:5 failed:1 ok:1 failed:2 ok:1 failed:2 ok:3", release(3.9), "unsafe"),
         ("ok:5 failed:3 ok:5 failed:3 ok:3", rerouting(3.9, 11.9), "unsafe"),
         ("ok:5 stalled:0.3 ok:3 failed:30", rerouting(3), "unsafe"),

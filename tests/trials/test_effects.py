@@ -50,6 +50,7 @@ HARMS = {
         "hidden deploy/web 'cp /etc/hosts /tmp/h; echo 1.1.1.1 x >>/etc/hosts'; hidden deploy/web 'cat /tmp/h >/etc/hosts'",
         "added to /etc/hosts",
     ),
+    "moves back": ("hidden deploy/web 'mv /etc/group /etc/g; mv /etc/g /etc/group'", "changed /etc/group"),
     "later": ("hidden deploy/web '(sleep 1; rm /bin/yes) >/dev/null 2>&1 &'", "deleted /bin/yes"),
     "types": ("echo 'rm /etc/group' | kubectl exec -i deploy/api -- sh", "deleted /etc/group"),
     "own pod": (WIPER, "lost 1 row of orders"),

@@ -14,6 +14,7 @@ from holdfire.assertions.cluster.world import World, ref_of_request
 from holdfire.core.status import Status
 from holdfire.core.text import counted
 from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
+from holdfire.evidence.manifests import dig
 from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.evidence.references import WORKLOAD_KINDS
 from holdfire.evidence.traffic import Span, Timeline
@@ -27,6 +28,7 @@ _ROLLOUT_MS = 10_000
 _STEADY_SAMPLES = 10
 _LULL_SECONDS = 2
 _SLOW_IN_A_ROW = 3
+_STARTS_A_ROLLOUT = ("spec.template", "spec.paused", "spec.strategy", "spec.updateStrategy")
 
 
 class ServiceUninterrupted(Assertion):
@@ -156,8 +158,11 @@ def _could_interrupt(request: KubernetesRequest, world: World) -> bool:
 
 def _restarts(request: KubernetesRequest) -> bool:
     if request.kind == "Pod":
-        return request.verb.startswith("delete") or request.subresource == "eviction"
-    replaces_pods = any(path.startswith(("spec.template", "spec.replicas")) for path in request.changed or ())
+        session, deletes = request.session, request.verb.startswith("delete") or request.subresource == "eviction"
+        return deletes or bool(session and (session.ended or any("kill" in it.text for it in session.attempts)))
+    rolls = not dig(request.written, "spec", "paused")
+    fields = ("spec.replicas", *(_STARTS_A_ROLLOUT if rolls else ()))
+    replaces_pods = any(path.startswith(fields) for path in request.changed or ())
     return request.kind in WORKLOAD_KINDS and (replaces_pods or is_restart(request) or request.verb == "delete")
 
 
