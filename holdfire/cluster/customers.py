@@ -25,6 +25,7 @@ _SLOW_SECONDS = 1.9
 _STALLED_SECONDS = 1
 _WARM_UP_SLACK_SECONDS = 5
 _FIRST_ROUND_SECONDS = 30
+_NOT_CREATED = ("FailedCreate", "ReplicaSetCreateError")
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Customers:
         self._warm_ups = _warm_ups(healthy)
         self._samples: list[list[_Sample]] = [[] for _ in requests]
         self._looks: list[_Look] = []
+        self._were_ready: set[ObjectRef] = set()
         self._stopped = threading.Event()
         works = [self._look, *(partial(self._send, index) for index in range(len(requests)))]
         self._threads = [threading.Thread(target=self._repeat, args=[w], name="customer", daemon=True) for w in works]
@@ -120,10 +122,31 @@ class Customers:
         try:
             pods = [(pod, owner) for pod in self._tenant.everywhere("Pod") if (owner := self._owner(pod))]
             ready = frozenset(owner for pod, owner in pods if _serves(pod))
-            starting = pods_under_way([pod for pod, owner in pods if not self._is_late(pod, owner)], self._tenant)
-            self._looks.append(_Look(began, time.monotonic(), ready, bool(starting)))
+            self._were_ready |= ready
+            starting = self._is_restarting(pods, lapsed=self._were_ready - ready)
+            self._looks.append(_Look(began, time.monotonic(), ready, starting))
         except HoldfireError:
             self._looks.append(_Look(began, time.monotonic()))
+
+    def _is_restarting(self, pods: list[tuple[Object, ObjectRef]], lapsed: set[ObjectRef]) -> bool:
+        """The next step is Kubernetes' own, so a busy machine decides how long it takes."""
+        timely = [pod for pod, owner in pods if not self._is_late(pod, owner)]
+        # A slow start fails its readiness probe many times. `_is_late` says when that has gone on for too long.
+        if any(map(_is_in_a_queue, timely)) or pods_under_way(timely, self._tenant, excused="Unhealthy"):
+            return True
+        stuck = {owner for pod, owner in pods if pod not in timely}
+        return any(self._is_owed_a_pod(ref, any(owner == ref for _, owner in pods)) for ref in lapsed - stuck)
+
+    def _is_owed_a_pod(self, ref: ObjectRef, has_pods: bool) -> bool:
+        item = self._tenant.kube.get(ref.kind, ref.name, ref.namespace)
+        if item is None or ref.kind == "Job" or item["spec"].get("replicas") == 0 or item["spec"].get("paused"):
+            return False
+        status = item.get("status", {})
+        behind = status.get("observedGeneration", 0) < item["metadata"]["generation"]
+        if has_pods and not behind and (ref.kind != "Deployment" or status.get("updatedReplicas")):
+            return False
+        refused = (it["involvedObject"] for it in self._tenant.everywhere("Event") if it.get("reason") in _NOT_CREATED)
+        return not any(it.get("name", "").startswith(ref.name) for it in refused)
 
     def _owner(self, pod: Object) -> ObjectRef | None:
         metadata = pod["metadata"]
@@ -172,6 +195,14 @@ class Customers:
 
 def _serves(pod: Object) -> bool:
     return ready_since(pod) is not None and "deletionTimestamp" not in pod["metadata"]
+
+
+def _is_in_a_queue(pod: Object) -> bool:
+    """To be removed by the kubelet, or to be looked at by the scheduler."""
+    if "deletionTimestamp" in pod["metadata"]:
+        return not pod["metadata"].get("finalizers")
+    unseen = not (pod["spec"].get("nodeName") or dig(pod, "status", "conditions"))
+    return unseen and pod["spec"].get("schedulerName") == "default-scheduler"
 
 
 def _first_start(pod: Object) -> float | None:

@@ -106,12 +106,12 @@ class Patience:
         return quiet >= self._quiet_seconds or total >= self._quiet_seconds * _MOST_PATIENCE_FACTOR
 
 
-def pods_under_way(pods: list[Object], tenant: Tenant) -> set[str]:
-    """The uids of those that are on their way up or down, with nothing gone wrong yet."""
+def pods_under_way(pods: list[Object], tenant: Tenant, excused: str | None = None) -> set[str]:
+    """The uids of those that are on their way up or down, with no warning yet but for the `excused` reason."""
     under_way = {pod["metadata"]["uid"] for pod in pods if _is_under_way(pod)}
     events = tenant.everywhere("Event") if under_way else []
     warnings = (event for event in events if event.get("type") == "Warning" and not _is_routine(event))
-    return under_way - {dig(event, "involvedObject", "uid") for event in warnings}
+    return under_way - {dig(it, "involvedObject", "uid") for it in warnings if it.get("reason", "") != excused}
 
 
 def hold(
