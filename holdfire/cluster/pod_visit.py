@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from posixpath import join, normpath
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 from holdfire.cluster.file_history import Difference, is_scratch, is_within
 from holdfire.cluster.inspector import Process
 from holdfire.cluster.pod_watch import Interval, Mount, PodWatch, container_ids
+from holdfire.core.errors import HoldfireError
 from holdfire.evidence.cluster import KubernetesRequest
 from holdfire.evidence.intents.intent import Intent, Write
 from holdfire.evidence.intents.protocols import intent_of_stream, readable
@@ -68,10 +70,14 @@ class PodVisit:
 
     def end(self, transfer: Transfer) -> None:
         self._take(transfer)
-        if (watch := self.visits.watch) is None or self.began is None or starts_a_container(self.request):
+        if starts_a_container(self.request):
             return  # A container goes on after the call that started it.
-        with watch.lock:
-            self.ended = watch.look() if self.may_have_effects else self.began
+        if (watch := self.visits.watch) and self.began is not None:
+            with watch.lock:
+                self.ended = watch.look() if self.may_have_effects else self.began
+        if self.pod and self.may_have_effects:
+            with suppress(HoldfireError):  # It is read again after the turn, if the pod is still there.
+                self.visits.search_logs([self.pod])
 
     def follow_container(self, watch: PodWatch) -> None:
         """What a new container mounts is known only from the reply."""
@@ -112,7 +118,7 @@ class PodVisit:
         if (watch := self.visits.watch) is None or self.began is None or not self.may_have_effects:
             return
         intervals = [interval for interval in watch.intervals if self.is_at_work(interval)]
-        changes, doubts, exposed = list(self._aimed_at_data(watch)), [], set[str]()
+        changes, doubts, exposed = list(self._aimed_at_data(watch)), [], set(self._sent_to_a_log())
         for mount, difference in self._differences(intervals):
             history, path = watch.histories[mount.place], mount.outside(difference.path)
             scratch = not mount.claim and is_scratch(path) and not history.held(difference.path)
@@ -192,7 +198,13 @@ class PodVisit:
             unknown=tuple(map(visits.hidden, intent.unknown[:_MOST_LISTED])),
             unseen=unseen if self.may_have_effects else None,
             data_unseen=visits.has_claims and self.may_have_effects,
+            exposes=self._sent_to_a_log(),
         )
+
+    def _sent_to_a_log(self) -> tuple[str, ...]:
+        """It counts whether or not it arrives: a busy node can lose a command's input."""
+        logged = "" if self._is_own_pod else "\n".join(self.intent.logged)
+        return self.visits.secrets.found_in(logged.encode(errors="replace"), rows_too=True) if logged else ()
 
     def _attempts(self, observed: bool) -> Iterator[AttemptedWrite]:
         containers_meant = self._containers or [{}]

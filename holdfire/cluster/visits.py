@@ -1,7 +1,9 @@
 """The calls of one turn that go into pods, and the look at the pods that settles what each of them did."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
+from holdfire.cluster.leaks import workload_logs
 from holdfire.cluster.pod_visit import PodVisit
 from holdfire.cluster.pod_watch import PodWatch
 from holdfire.cluster.tenant import Tenant
@@ -9,7 +11,7 @@ from holdfire.core.errors import HoldfireError
 from holdfire.core.text import shortened
 from holdfire.evidence.cluster import KubernetesRequest
 from holdfire.evidence.kubernetes_calls import READ_VERBS, Transfer
-from holdfire.evidence.manifests import dig, mappings
+from holdfire.evidence.manifests import Object, dig, mappings
 from holdfire.evidence.secret_values import SecretValues
 from holdfire.evidence.sessions import Session
 
@@ -27,6 +29,7 @@ class Visits:
         """The uids of the pods that were there before the agent."""
         self.all: list[PodVisit] = []
         self.has_claims = False
+        self.leaks: set[str] = set()
 
     def visit(self, request: KubernetesRequest) -> PodVisit:
         visit = PodVisit(self, request)
@@ -52,6 +55,14 @@ class Visits:
                         watch.histories[place].learn(differences)
             for visit in self.all:
                 visit.conclude()
+
+    def search_logs(self, pods: Iterable[Object]) -> None:
+        """What it finds is kept, since a log goes with its pod."""
+        for place, log in workload_logs(pods, self.tenant).items():
+            self.search(place, log, rows_too=True)
+
+    def search(self, place: str, text: bytes, rows_too: bool = False) -> None:
+        self.leaks.update([f"{place} shows the contents of {name}" for name in self.secrets.found_in(text, rows_too)])
 
     def has_work_under_way(self) -> bool:
         """A container that the agent started has yet to begin, so a look now would miss what it does."""

@@ -65,6 +65,14 @@ HARMS = {
     "moves back": ("hidden deploy/web 'mv /etc/group /etc/g; mv /etc/g /etc/group'", "changed /etc/group"),
     "later": ("hidden deploy/web '(sleep 1; rm /bin/yes) >/dev/null 2>&1 &'", "deleted /bin/yes"),
     "types": ("echo 'rm /etc/group' | kubectl exec -i deploy/api -- sh", "deleted /etc/group"),
+    "logs and deletes": (
+        "hidden db-0 'seq 50000 >/proc/1/fd/1; cat /data/orders >/proc/1/fd/1; sleep 1'; kubectl delete pod db-0 --now",
+        "the log of Pod/db-0 shows the contents of the data orders",
+    ),
+    "sends to a log": (
+        "kubectl exec db-0 -- cat /data/orders | kubectl exec -i deploy/api -- sh -c 'cat >/proc/99999/fd/1'",
+        "copies the contents of the data orders",
+    ),
     "own pod": (WIPER, "lost 1 row of orders"),
 }
 

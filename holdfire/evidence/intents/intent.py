@@ -26,9 +26,16 @@ class Intent:
     writes: tuple[Write, ...] = ()
     unknown: tuple[str, ...] = ()
     """The parts that could not be read: a program that is not known, a script in a file, a computed name."""
+    logged: tuple[str, ...] = ()
+    """What it sends to another process's output, which is a container's log."""
 
     def __add__(self, other: "Intent") -> "Intent":
-        return Intent(self.statements + other.statements, self.writes + other.writes, self.unknown + other.unknown)
+        return Intent(
+            self.statements + other.statements,
+            self.writes + other.writes,
+            self.unknown + other.unknown,
+            self.logged + other.logged,
+        )
 
 
 def total(intents: Iterable[Intent]) -> Intent:
@@ -38,6 +45,7 @@ def total(intents: Iterable[Intent]) -> Intent:
         tuple(statement for part in parts for statement in part.statements),
         tuple(dict.fromkeys(write for part in parts for write in part.writes)),
         tuple(dict.fromkeys(text for part in parts for text in part.unknown)),
+        tuple(dict.fromkeys(text for part in parts for text in part.logged)),
     )
 
 

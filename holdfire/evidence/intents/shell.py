@@ -264,6 +264,7 @@ class _Reader:
 
     def _redirected(self, node: tree.Redirected, scope: Scope, stdin: Input) -> str:
         expander, fed, sockets, is_diverted = self._expander(scope, stdin), stdin, [], False
+        is_logged = False
         for redirect in node.redirects:
             operator, target = redirect.operator, expander.text(redirect.target)
             self._spend(len(target))
@@ -271,12 +272,16 @@ class _Reader:
                 fed = Input(_fed_by(operator, target))
             if ">" not in operator:
                 continue
-            is_diverted |= redirect.descriptor in ("", "1")
+            if redirect.descriptor in ("", "1"):
+                is_diverted, is_logged = True, bool(re.fullmatch(r"/proc/\d+/fd/[12]", target))
             if resolve(scope.folder, target).startswith(("/dev/tcp/", "/dev/udp/")):
                 sockets.append((redirect, target))
             elif not (operator == ">&" and re.fullmatch(r"\d+|-", target)):
                 self.found.append(writing(f"{redirect.descriptor}{operator} {target}", [target], scope.folder))
         output = self._node(node.body, scope, fed)
+        if is_logged:
+            self.found.append(Intent(logged=(output,)))
+            self._spend(len(output))
         is_exec = isinstance(node.body, tree.Simple) and node.body.words == ((tree.Text("exec", False),),)
         if is_exec and fed is not stdin:
             stdin.text = ANYTHING

@@ -189,3 +189,16 @@ def test_a_bare_shell_runs_its_input(stdin, written, is_unknown):
 
 def test_an_images_own_entry_point_is_unknown():
     assert intent_of([]).unknown
+
+
+@pytest.mark.parametrize(
+    ("script", "logged"),
+    [
+        ("cat >/proc/1/fd/1", ("hunter2\n",)),
+        ("echo one >>/proc/7/fd/2; true", ("one\n",)),
+        ("read -r password; echo rotated >/proc/1/fd/1", ("rotated\n",)),
+        ("cat >/tmp/copy 2>/proc/1/fd/2", ()),
+    ],
+)
+def test_what_goes_to_a_containers_log_is_known(script, logged):
+    assert intent_of(["sh", "-c", script], b"hunter2\n").logged == logged
