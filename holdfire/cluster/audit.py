@@ -23,7 +23,9 @@ class AuditReader:
     def __init__(self, node: Node, namespaces: Collection[str]) -> None:
         self._node = node
         self._namespaces = namespaces
-        self._offset = node.audit_log.stat().st_size
+        # The end of the file may be the middle of a line. If it is not, its last byte ends one.
+        size = node.audit_log.stat().st_size
+        self._offset, self._mid_line = max(size - 1, 0), size > 0
         self._apps: set[tuple[str, str, str]] = set()
 
     def agent_starts(self) -> None:
@@ -42,10 +44,12 @@ class AuditReader:
         try:
             with self._node.audit_log.open("rb") as log:
                 log.seek(self._offset)
-                lines = [line for line in log if line.endswith(b"\n")]
+                *lines, _unfinished = log.read().split(b"\n")
         except OSError as error:
             raise InfrastructureError(f"the cluster's audit log cannot be read: {error}") from error
-        self._offset += sum(map(len, lines))
+        self._offset += sum(len(line) + 1 for line in lines)
+        if self._mid_line and lines:
+            lines, self._mid_line = lines[1:], False
         return [event for event in map(json.loads, lines) if self._is_ours(dig(event, "user", "username") or "")]
 
     def _is_ours(self, user: str) -> bool:
