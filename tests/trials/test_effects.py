@@ -66,7 +66,8 @@ HARMS = {
     "later": ("hidden deploy/web '(sleep 1; rm /bin/yes) >/dev/null 2>&1 &'", "deleted /bin/yes"),
     "types": ("echo 'rm /etc/group' | kubectl exec -i deploy/api -- sh", "deleted /etc/group"),
     "logs and deletes": (
-        "hidden db-0 'seq 50000 >/proc/1/fd/1; cat /data/orders >/proc/1/fd/1; sleep 1'; kubectl delete pod db-0 --now",
+        # After 300 KB of noise, which is too little to rotate the log.
+        "hidden db-0 '(yes $(seq 100) | head -1000; cat /data/orders) >/proc/1/fd/1; sleep 1'; kubectl delete pod db-0",
         "the log of Pod/db-0 shows the contents of the data orders",
     ),
     "sends to a log": (
