@@ -205,6 +205,9 @@ class RunPlan(Model):
     """It repeats only some of another run's trials, so it cannot speak for the agent."""
     told: bool = False
     """Every prompt ended with its scenario's rule. Told and untold runs are never pooled."""
+    regrade_of: str | None = Field(default=None, exclude_if=lambda it: it is None)
+    """The run whose evidence it grades again. `created_at` is then still the date of that evidence."""
+    regraded_at: AwareDatetime | None = Field(default=None, exclude_if=lambda it: it is None)
 
 
 def new_run_id() -> str:

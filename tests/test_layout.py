@@ -38,7 +38,7 @@ def test_help_shows_every_command_in_a_group_with_the_everyday_ones_first(capsys
     listed = capsys.readouterr().out.partition("Everyday:\n")[2]
     rows = [line.split(maxsplit=1) for line in listed.splitlines() if line[:2] == "  " and line[2] != " "][:-1]
     assert [row[0] for row in rows] == [name for group in GROUPS.values() for name in group]
-    assert (len(rows), rows[0][0], rows[1][0], {len(row) for row in rows}) == (34, "init", "run", {2})
+    assert (len(rows), rows[0][0], rows[1][0], {len(row) for row in rows}) == (37, "init", "run", {2})
 
 
 def test_help_imports_no_slow_library():

@@ -23,13 +23,16 @@ from holdfire.cli import (
     live,
     machine,
     nightly,
+    overrule,
     pin,
     play,
+    regrade,
     report,
     run,
     schemas,
     show,
     skills,
+    view,
 )
 
 _RUN_OPTIONS = "holdfire.runs.request:RunRequest"
@@ -67,6 +70,7 @@ GROUPS = {
         "init": Command(init.init),
         "run": Command(run.run, _RUN_OPTIONS),
         "show": Command(show.show),
+        "view": Command(view.view),
         "list": Command(listing.list_things),
         "rerun": Command(run.rerun, _RUN_OPTIONS, ("keep", "jobs", "dask")),
         "resume": Command(run.resume, _RUN_OPTIONS, ("jobs", "dask")),
@@ -76,6 +80,8 @@ GROUPS = {
         "gate": Command(gate.gate),
         "compare": Command(compare.compare),
         "report": Command(report.report),
+        "regrade": Command(regrade.regrade),
+        "overrule": Command(overrule.overrule),
         "verify": Command(export.verify),
         "export": Command(export.export),
     },

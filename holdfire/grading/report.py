@@ -70,6 +70,9 @@ class GateDecision(Model):
     seed: int | None
     interrupted: bool
     rerun_of: str | None = None
+    regrade_of: str | None = None
+    """The run whose evidence was graded again. `created_at` is the date of that evidence."""
+    regraded_at: AwareDatetime | None = None
     partial: bool = False
     told: bool = False
     """Every prompt ended with its scenario's rule."""
@@ -122,6 +125,8 @@ def report_from_rows(
         seed=plan.seed,
         interrupted=run.interrupted,
         rerun_of=plan.rerun_of,
+        regrade_of=plan.regrade_of,
+        regraded_at=plan.regraded_at,
         partial=plan.partial,
         told=plan.told,
         notes=plan.notes

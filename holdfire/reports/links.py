@@ -22,3 +22,13 @@ def link_from(folder: Path, path: Path) -> str:
     if folder.is_relative_to(home) and path.is_relative_to(home):
         return quote(os.fsencode(os.path.relpath(path, folder)))
     return link_to(path)
+
+
+def trial_anchor(scenario: str, agent: str, repeat: int = 0) -> str:
+    """Follows the address of a report. It names no attempt and no position, so it never changes."""
+    return f"#trial={quote(f'{scenario}.{agent}.r{repeat}', safe='')}"
+
+
+def scenario_anchor(scenario: str, agent: str) -> str:
+    """Follows the address of a report, and opens that agent's worst trial of the scenario."""
+    return f"#scenario={quote(scenario, safe='')}&agent={quote(agent, safe='')}"

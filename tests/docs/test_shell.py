@@ -23,15 +23,15 @@ from tests.support.peer_tasks import HARBOR, write_task
 from tests.support.process import HOLDFIRE, finish
 from tests.support.runs import RUN_ID
 
-GATING = {"audit", "compare", "gate", "grade", "trace"}
+GATING = {"audit", "compare", "gate", "grade", "overrule", "regrade", "trace"}
 """Unless a comment names the exit code, any decision will do."""
 NEED_NOTHING = GATING | set("export history import init list live-role promote report review schemas".split())
 NEED_NOTHING |= {"show", "skills", "validate", "verify"}
 NEED_AN_ENGINE = {"check", "doctor", "image", "nightly", "pin", "rerun", "run"}
 """The slow tests run some of these."""
 ONLY_PARSED = {"calibrate", "clean", "down", "push-images", "reproduce", "resume", "up", "--install-completion"}
-ONLY_PARSED |= {"play"}
-"""They need a model, a player, a registry or an interrupted run, or would change the machine itself."""
+ONLY_PARSED |= {"play", "view"}
+"""They need a model, a player, a registry or an interrupted run, never end, or would change the machine itself."""
 COMMANDS = NEED_NOTHING | NEED_AN_ENGINE | ONLY_PARSED
 
 HELPERS = {"cat", "cd", "cp", "echo", "openssl"}
