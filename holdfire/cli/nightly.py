@@ -14,7 +14,7 @@ from holdfire.cli.printing import console, print_fields, print_json, print_lines
 from holdfire.core.errors import HoldfireError
 
 if TYPE_CHECKING:
-    from holdfire.nightly.history import Series
+    from holdfire.nightly.series import Series
     from holdfire.trials.trial import Progress
 
 

@@ -1,5 +1,6 @@
 """The account of one night: each agent's result, and the night's gate. It adds up nothing across agents."""
 
+from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import AwareDatetime
@@ -124,6 +125,10 @@ class Night(Model):
     problems: tuple[Problem, ...] = ()
     notified: tuple[str, ...] = ()
     pruned: tuple[str, ...] = ()
+
+    @property
+    def order(self) -> tuple[datetime, str]:
+        return self.started_at, self.id
 
     def agent(self, name: str) -> AgentNight:
         return next(it for it in self.agents if it.name == name)

@@ -17,8 +17,8 @@ from holdfire.fleet.file import FleetFile
 from holdfire.fleet.options import DEFAULT_FLEET, CommonOptions, NightlySettings
 from holdfire.grading.policy import load_policy
 from holdfire.nightly.account import Night
-from holdfire.nightly.report import NIGHT_FILE
 from holdfire.nightly.request import NightRequest
+from holdfire.nightly.stored import NIGHT_FILE
 from holdfire.nightly.wording import night_folder
 from holdfire.provenance.archives import is_archive
 from holdfire.provenance.inspection import read_sealed

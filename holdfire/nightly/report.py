@@ -8,18 +8,20 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from holdfire.core.settings import Settings
 from holdfire.core.text import counted, listed
 from holdfire.grading.report import CAUTION
 from holdfire.nightly import wording as words
 from holdfire.nightly.account import AgentNight, Night
+from holdfire.nightly.links import Links, StoredLinks
+from holdfire.nightly.stored import NIGHT_FILE, known_nights
 from holdfire.reports import changes
 from holdfire.reports.html import render_page
-from holdfire.reports.links import link_from, link_to
+from holdfire.reports.links import link_to
 from holdfire.reports.markdown import change_table, escaped, table
 from holdfire.reports.terminal import plain, styled
 from holdfire.reports.write import write_file
 
-NIGHT_FILE = "night.json"
 _TEMPLATE = Path(__file__).with_name("templates") / "night.html.j2"
 
 
@@ -27,10 +29,12 @@ def write_night(night: Night) -> None:
     folder = words.night_folder(night.id)
     write_file(folder / NIGHT_FILE, [night.model_dump_json(indent=2, ensure_ascii=True), "\n"])
     write_file(folder / "report.md", render_night_markdown(night))
-    reports = {it.name: link_from(folder, path) for it in night.agents if (path := words.local_report(it))}
-    history = link_from(folder, words.local_history())
-    page = render_page(_TEMPLATE, night=night, words=words, reports=reports, history=history)
-    write_file(folder / "report.html", page)
+    links = StoredLinks(known_nights(Settings().home), str(folder))
+    write_file(folder / "report.html", render_night_html(night, links))
+
+
+def render_night_html(night: Night, links: Links) -> Iterator[str]:
+    return render_page(_TEMPLATE, night=night, words=words, links=links)
 
 
 def render_night_markdown(night: Night) -> Iterator[str]:

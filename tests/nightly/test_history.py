@@ -7,8 +7,9 @@ import pytest
 from holdfire.grading.report import build_report
 from holdfire.grading.standing import BaselineUsed, Standing
 from holdfire.nightly.account import AgentNight, Problem
-from holdfire.nightly.history import Flaky, keep_night, rebuild_history, series_of
+from holdfire.nightly.history import keep_night, rebuild_history
 from holdfire.nightly.report import render_night_markdown, write_night
+from holdfire.nightly.series import Flaky, series_of
 from holdfire.provenance.places import open_place
 from holdfire.reports.changes import COMPARISON_FILE, sealed_standing, stored_standing
 from holdfire.reports.write import write_reports

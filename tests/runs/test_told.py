@@ -9,10 +9,10 @@ import pytest
 from holdfire.core.errors import InvalidInputError
 from holdfire.grading.gap import compare_runs
 from holdfire.grading.report import build_report
-from holdfire.nightly.history import series_of
 from holdfire.nightly.plan import NightPlan
 from holdfire.nightly.request import NightRequest
 from holdfire.nightly.run import NightlyRun
+from holdfire.nightly.series import series_of
 from holdfire.provenance.store import list_runs, load_run
 from holdfire.runs.request import RunRequest
 from holdfire.runs.rerunning import resolve_rerun
