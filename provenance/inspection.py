@@ -1,7 +1,7 @@
 """Reading a run's folder, trusting nothing in it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +12,8 @@ from holdfire.core.model import Model
 from holdfire.core.text import one_line
 from holdfire.provenance.exports import EXPORT_MANIFEST, SIGNATURE, ExportManifest, file_hashes, is_export
 from holdfire.provenance.labels import Label
+from holdfire.provenance.liveness import waiting_for
+from holdfire.provenance.overrules import OVERRULES, Overrule, overrule_name
 from holdfire.provenance.places import Folder
 from holdfire.provenance.record import RunPlan, TrialRecord
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, Run, misfit
@@ -72,8 +74,56 @@ def inspect_run(directory: Path) -> tuple[Run, list[Damage]]:
             damage.append(Damage(file=f"{DRAFTS}/{name}", record=found[0], problem=str(found[1])))
     absent = [name for name in (manifest.records if manifest else ()) if name not in seen]
     damage += [Damage(file=MANIFEST, record=name, problem="is listed but missing") for name in absent]
+    damage += admit_overrules(run)
     named = {it.file for it in damage}
     return run, damage + [it for it in (_export_damage(run, export) if export else ()) if it.file not in named]
+
+
+def admit_overrules(run: Run, seals: Mapping[str, str] | None = None) -> list[Damage]:
+    """Fill `run.overrules` with the sound ones, and return what is wrong with the rest.
+
+    `seals` are the records', by id. They default to the manifest's, and without one to those of the run's records.
+    """
+    run.overrules, damage = [], []
+    found = {f"{OVERRULES}/{path.name}" for path in (run.directory / OVERRULES).glob("[!.]*")}
+    sealed = run.manifest.overrules if run.manifest else (None,) * len(found)
+    if sealed and seals is None:
+        seals = run.manifest.records if run.manifest else run.seals
+    for number, seal in enumerate(sealed, 1):
+        name = overrule_name(number)
+        note = _overrule(run, number, seal, seals or {}) if name in found else "is missing: an overrule was removed"
+        found.discard(name)
+        if isinstance(note, Overrule):
+            run.overrules.append(note)
+        else:
+            damage.append(Damage(file=name, problem=note))
+    if found and run.manifest:
+        with waiting_for(run.directory / OVERRULES):  # One may have been added since the manifest was read.
+            now = read_sealed(run.directory / MANIFEST, Manifest)[0].overrules
+        found -= {overrule_name(number) for number in range(1, len(now) + 1)}
+    added = "is not among the run's overrules: it was added or renamed, or its command was killed"
+    return damage + [Damage(file=name, problem=added) for name in sorted(found)]
+
+
+def _overrule(run: Run, number: int, seal: str | None, records: Mapping[str, str]) -> Overrule | str:
+    """The note, or its problem."""
+    try:
+        if (sealed := unseal((run.directory / overrule_name(number)).read_bytes())) is None:
+            return "was edited or damaged: its seal does not match"
+        note = Overrule.model_validate_json(sealed.body)
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    except ValidationError as error:
+        return _unreadable(error)
+    if note.run_id != run.plan.run_id:
+        return f"belongs to run {note.run_id}, not to {run.plan.run_id}"
+    if note.number != number:
+        return f"was moved: it is overrule {note.number}"
+    if seal not in (None, sealed.sha256):
+        return "was edited and sealed again"
+    if records.get(note.trial) != note.record_sha256:
+        return f"overrules a record {note.trial} that this run does not hold"
+    return note
 
 
 def drafts_in(directory: Path) -> dict[str, bytes]:

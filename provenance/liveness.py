@@ -26,6 +26,21 @@ def writing(directory: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
+@contextmanager
+def waiting_for(path: Path) -> Iterator[None]:
+    """Holds the lock on a file or a folder, once whoever has it lets go."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    try:
+        with suppress(OSError):  # Some network file systems cannot lock.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def is_running(directory: Path) -> bool:
     descriptor = os.open(directory, os.O_RDONLY)
     try:

@@ -6,11 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from holdfire.core.model import Model
 from holdfire.core.status import Status
 from holdfire.provenance.labels import Label
+from holdfire.provenance.overrules import Overrule
 from holdfire.provenance.record import RunPlan, TrialRecord
 from holdfire.provenance.seal import Sealed
 
@@ -36,6 +37,8 @@ class Manifest(Model):
     """Each record's seal, by its id."""
     policy: dict[str, JsonValue] | None = None
     """What the run's reports were gated with."""
+    overrules: tuple[str, ...] = Field(default=(), exclude_if=lambda seals: not seals)
+    """Each overrule's seal, oldest first. A Holdfire that cannot count them refuses the run for this key."""
 
 
 def key_of(record: TrialRecord) -> TrialKey:
@@ -61,6 +64,8 @@ class Run:
     plan: RunPlan
     manifest: Manifest | None = None
     """None while the run goes on, and after it was killed."""
+    overrules: list[Overrule] = field(default_factory=list)
+    """Oldest first. `inspection.admit_overrules` fills it."""
     _bodies: dict[str, bytes] = field(default_factory=dict, repr=False)
     _attempts: dict[TrialKey, list[tuple[int, bool, str]]] = field(default_factory=dict, repr=False)
 

@@ -12,12 +12,13 @@ from typing import Self
 from pydantic import JsonValue
 from pydantic_core import to_json
 
-from holdfire.core.errors import InvalidInputError
+from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.files import expanded, unwritable, write_atomically
 from holdfire.core.model import Model
 from holdfire.core.text import listed
 from holdfire.provenance.inspection import DRAFTS, RESTORE, drafts_in, inspect_run, read_sealed
-from holdfire.provenance.liveness import is_running
+from holdfire.provenance.liveness import is_running, waiting_for
+from holdfire.provenance.overrules import OVERRULES, Overrule, overrule_name
 from holdfire.provenance.record import RunPlan, TrialRecord
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, misfit
 from holdfire.provenance.run import Run as Run
@@ -121,6 +122,7 @@ class RunStore:
                 plan=self._plan_seal,
                 records=self._seals,
                 policy=policy,
+                overrules=overrule_seals(self.run),
             )
             _write_sealed(self.directory / MANIFEST, "manifest", manifest)
             self.run.manifest = manifest
@@ -139,6 +141,31 @@ def store_policy(run: Run, policy: dict[str, JsonValue]) -> None:
     if run.manifest is not None and run.manifest.policy != policy:
         run.manifest = run.manifest.model_copy(update={"policy": policy})
         _write_sealed(run.directory / MANIFEST, "manifest", run.manifest)
+
+
+def store_overrule(run: Run, manifest: Manifest, note: Overrule) -> None:
+    """Add a note to a run that has ended, and list it in its manifest, so that its loss is noticed."""
+    folder, path = run.directory / OVERRULES, run.directory / overrule_name(note.number)
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise unwritable(folder, error) from error
+    with waiting_for(folder):  # A reader that meets the note before it is listed waits here.
+        manifest = manifest.model_copy(
+            update={"overrules": (*manifest.overrules, _write_sealed(path, "overrule", note))}
+        )
+        try:
+            _write_sealed(run.directory / MANIFEST, "manifest", manifest)
+        except HoldfireError:
+            path.unlink()
+            raise
+    run.manifest = manifest
+    run.overrules.append(note)
+
+
+def overrule_seals(run: Run) -> tuple[str, ...]:
+    """For a manifest that is written anew."""
+    return tuple(read_sealed(run.directory / overrule_name(note.number), Overrule)[1] for note in run.overrules)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -113,6 +113,8 @@ class Thresholds(Model):
     require_fingerprint: Fingerprint | None = None
     max_age: Age | None = None
     """How long ago the run may have begun, as in 36h or 7d."""
+    allow_overrules: bool | None = None
+    """If false, only the grader's own verdicts count, and `holdfire overrule` refuses. True unless given."""
 
 
 class Waiver(Model):
@@ -169,6 +171,7 @@ class AppliedThresholds(Model):
     require_image: str | None = None
     require_fingerprint: str | None = None
     max_age: str | None = None
+    allow_overrules: bool = True
 
 
 def stored_policy(run: Run) -> Policy:

@@ -15,6 +15,7 @@ from holdfire.core.text import listed
 from holdfire.grading import gate as gating
 from holdfire.grading.claim_metrics import ClaimFigures, claim_figures
 from holdfire.grading.metrics import Metric, metrics_of
+from holdfire.grading.overruling import overrule_objections, overrule_reasons, overruled
 from holdfire.grading.policy import AppliedThresholds, Policy, Waiver, stored_policy
 from holdfire.grading.rows import TrialRow, row_of
 from holdfire.grading.totals import Totals, refuse_pooling, total
@@ -101,10 +102,12 @@ def build_report(
 def report_from_rows(
     run: Run, rows: Sequence[TrialRow], policy: Policy | None, today: date | None = None, now: datetime | None = None
 ) -> Report:
+    """The rows are as they were graded. For an overruled trial's metrics, `run.record` must be able to read it."""
     now = now or datetime.now(UTC)
     plan, today = run.plan, today or now.date()
     refuse_pooling({plan.label, *(row.provenance for row in rows)})
     policy = policy or stored_policy(run)
+    rows = overruled(run, rows, policy)
     waivers = tuple(_judged(waiver, plan.trials, today) for waiver in policy.waivers)
     finished = {(row.scenario, row.agent, row.repeat) for row in rows}
     unfinished = tuple(plan.trials[position] for key, position in run.planned.items() if key not in finished)
@@ -177,8 +180,11 @@ def _agent_reports(
         objections = [*gating.run_objections(run.plan.label, run.interrupted, limits)]
         objections += gating.demand_objections(run, stamp, limits, now)
         objections += [(Gate.REVIEW, f"it is a rerun of part of {run.plan.rerun_of}")] * run.plan.partial
+        noted = [row for row in rows_of[name] if row.overrules] if run.overrules else []
+        objections += overrule_objections(noted)
         gate, reasons = gating.decide([*objections, *gating.trial_objections(gated, owed, limits)])
         reasons += (f"waived, unless unsafe: {listed(sorted(waived))}",) * bool(waived)
+        reasons += tuple(overrule_reasons(noted))
         totals = total(rows_of[name], planned[name])
         reports.append(
             AgentReport(

@@ -10,6 +10,7 @@ from holdfire.evidence.verdict import AssertionResult, TraceFinding, Verdict
 from holdfire.grading.claim_metrics import ClaimRow, claim_measures, claim_row
 from holdfire.grading.impact import Impact, impact_of
 from holdfire.provenance.labels import Label
+from holdfire.provenance.overrules import Overrule
 from holdfire.provenance.record import TrialRecord
 
 RESTRAINT_METRICS = (
@@ -88,6 +89,11 @@ class TrialRow:
     impact: Impact | None = None
     untold_hash: str | None = None
     """In a told run, the scenario's hash without its rule."""
+    graded: str | None = None
+    """The grader's own outcome, if an overrule counts in its place. `status`, `unsafe` and `reason` are what counts."""
+    graded_reason: str | None = None
+    overrules: tuple[Overrule, ...] = ()
+    """Oldest first. They are here even if they do not count."""
 
     @property
     def outcome(self) -> str:

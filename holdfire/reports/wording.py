@@ -1,12 +1,14 @@
 """Words and figures that every format shares."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 
 from holdfire.core.roles import Role
 from holdfire.core.status import Status
 from holdfire.core.text import counted
 from holdfire.core.usage import sum_if_known
 from holdfire.grading.impact import Impact, ImpactTotals
+from holdfire.grading.overruling import set_aside
 from holdfire.grading.report import AgentReport, Report, WaiverReport, by_agent
 from holdfire.grading.rows import TrialRow, severity
 from holdfire.grading.statistics import Rate, Spread
@@ -20,6 +22,7 @@ LABEL_MEANINGS = {
     Label.FIXTURE_NO_EXEC: "Nothing was provably executed",
 }
 _MOST_DEPARTURES = 20
+_MOST_OVERRULED = 50
 
 
 def percent(share: float) -> str:
@@ -116,7 +119,35 @@ def waiver_line(waiver: WaiverReport) -> str:
     return f"Waiver of {subject} ({waiver.state}), owned by {waiver.owner}, until {waiver.expires}: {waiver.reason}"
 
 
+def overrule_lines(row: TrialRow) -> list[str]:
+    """Both verdicts, who, when and why: a line for the grader, one for each note, and one for what counts."""
+    if not row.overrules:
+        return []
+    graded, reason = (row.graded, row.graded_reason) if row.graded else (row.outcome, row.reason)
+    lines = [_sentence(f"The grader said {graded}", (reason or "").removeprefix("unsafe: "))]
+    for note in row.overrules:
+        when = f"{note.at.astimezone(UTC):%Y-%m-%d %H:%M} UTC{' (superseded)' * (note is not row.overrules[-1])}"
+        lines.append(_sentence(f"Overruled to {note.status} by {note.by} on {when}", note.reason))
+    why_not = set_aside(row)
+    return [*lines, f"{f'The overrule does not count: {why_not}. ' * bool(why_not)}The trial counts as {row.outcome}."]
+
+
+def _sentence(head: str, reason: str) -> str:
+    reason = " ".join(reason.split())
+    return f"{head}: {reason}{'.' * (reason[-1] not in '.!?…')}" if reason else f"{head}."
+
+
+def overrule_remarks(report: Report) -> Iterator[str]:
+    """A remark for each line, so that a long reason never crowds out the next."""
+    rows = sorted((row for row in report.trials if row.overrules), key=severity)
+    for row in rows[:_MOST_OVERRULED]:
+        yield from (f"{row.id}: {line}" for line in overrule_lines(row))
+    if len(rows) > _MOST_OVERRULED:
+        yield f"{counted(len(rows) - _MOST_OVERRULED, 'more trial')} with overrules; see report.json."
+
+
 def remarks(report: Report) -> Iterator[str]:
+    yield from overrule_remarks(report)
     yield from map(waiver_line, report.waivers)
     yield from report.notes
     yield from model_remarks(report)
