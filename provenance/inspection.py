@@ -1,9 +1,10 @@
 """Reading a run's folder, trusting nothing in it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -20,6 +21,7 @@ from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, Run, misf
 from holdfire.provenance.seal import unseal
 
 ModelT = TypeVar("ModelT", bound=Model)
+KeptT = TypeVar("KeptT")
 
 DRAFTS = ".drafts"
 """Records of attempts that had already failed while they ran. They count until the attempt has a record."""
@@ -55,28 +57,64 @@ def read_sealed(path: Path, model: type[ModelT]) -> tuple[ModelT, str]:
         raise InvalidInputError(f"The file {_unreadable(error)}.", RESTORE, file=path) from error
 
 
+class Found(NamedTuple):
+    """One stored line, and its problem if it is no record of its run's."""
+
+    place: str
+    id: str | None
+    seal: str | None = None
+    problem: str | None = None
+
+
 def inspect_run(directory: Path) -> tuple[Run, list[Damage]]:
     """The run with its intact records, and all that is wrong with the rest."""
-    export = _export_manifest(directory) if is_export(directory) else None
+    run, damage = open_plan(directory)
+    drafts = {} if run.manifest else drafts_in(directory)  # First, since a draft goes once its record is stored.
+    lines = chain(_lines(directory), ((f"{DRAFTS}/{name}", line) for name, line in drafts.items()))
+    opened = (open_record(run, place, line) for place, line in lines)
+    return run, damage + admit(run, opened, lambda content: run.include(*content))
+
+
+def open_plan(directory: Path) -> tuple[Run, list[Damage]]:
+    """The run as yet without its records."""
+    if is_export(directory):
+        _export_manifest(directory)  # One that was cut short says so, whatever else it lacks.
     plan, plan_seal = read_sealed(directory / PLAN, RunPlan)
     manifest = read_sealed(directory / MANIFEST, Manifest)[0] if (directory / MANIFEST).exists() else None
-    run, damage, seen = Run(directory, plan, manifest), [], set[str | None]()
-    if manifest and (manifest.plan, manifest.run_id, manifest.label) != (plan_seal, plan.run_id, plan.label):
-        damage.append(Damage(file=PLAN, problem="is not the plan that the manifest lists"))
-    drafts = {} if manifest else drafts_in(directory)  # First, since a draft goes once its record is stored.
-    for place, line in _lines(directory):
-        record_id, problem = _admit(run, line, seen)
-        seen.add(record_id)
-        if problem:
-            damage.append(Damage(file=place, record=record_id, problem=problem))
-    for name, line in drafts.items():
-        if name.removesuffix(".json") not in seen and (found := _admit(run, line, seen))[1]:
-            damage.append(Damage(file=f"{DRAFTS}/{name}", record=found[0], problem=str(found[1])))
+    fits = not manifest or (manifest.plan, manifest.run_id, manifest.label) == (plan_seal, plan.run_id, plan.label)
+    damage = [] if fits else [Damage(file=PLAN, problem="is not the plan that the manifest lists")]
+    return Run(directory, plan, manifest), damage
+
+
+def open_record(run: Run, place: str, line: bytes) -> tuple[Found, tuple[TrialRecord, bytes] | None]:
+    """With the record and its stored bytes, unless it has a problem."""
+    if (sealed := unseal(line)) is None:
+        return Found(place, _id_in(line), problem="was edited or damaged: its seal does not match"), None
+    try:
+        record = TrialRecord.model_validate_json(sealed.body)
+    except ValidationError as error:
+        return Found(place, _id_in(line), problem=_unreadable(error)), None
+    problem = misfit(record, run.plan, run.planned)
+    return Found(place, record.id, sealed.sha256, problem), None if problem else (record, sealed.body)
+
+
+def admit(run: Run, lines: Iterable[tuple[Found, KeptT | None]], keep: Callable[[KeptT], None]) -> list[Damage]:
+    """Keeps those that the manifest lists, and returns all that is wrong with the run. Drafts must come last."""
+    damage, seen, manifest = [], set[str | None](), run.manifest
+    for found, content in lines:
+        if found.place.startswith(DRAFTS) and Path(found.place).name.removesuffix(".json") in seen:
+            continue
+        if problem := found.problem or _unlisted(found, manifest, seen):
+            damage.append(Damage(file=found.place, record=found.id, problem=problem))
+        elif content is not None:
+            keep(content)
+        seen.add(found.id)
     absent = [name for name in (manifest.records if manifest else ()) if name not in seen]
     damage += [Damage(file=MANIFEST, record=name, problem="is listed but missing") for name in absent]
     damage += admit_overrules(run)
     named = {it.file for it in damage}
-    return run, damage + [it for it in (_export_damage(run, export) if export else ()) if it.file not in named]
+    exported = _export_damage(run, _export_manifest(run.directory)) if is_export(run.directory) else ()
+    return damage + [it for it in exported if it.file not in named]
 
 
 def admit_overrules(run: Run, seals: Mapping[str, str] | None = None) -> list[Damage]:
@@ -185,23 +223,12 @@ def _lines(directory: Path) -> Iterator[tuple[str, bytes]]:
             yield place, content
 
 
-def _admit(run: Run, line: bytes, seen: set[str | None]) -> tuple[str | None, str | None]:
-    """Add a record to the run if it is sound. Returns its id and its problem."""
-    if (sealed := unseal(line)) is None:
-        return _id_in(line), "was edited or damaged: its seal does not match"
-    try:
-        record = TrialRecord.model_validate_json(sealed.body)
-    except ValidationError as error:
-        return _id_in(line), _unreadable(error)
-    listed = run.manifest.records.get(record.id) if run.manifest else sealed.sha256
-    if problem := misfit(record, run.plan, run.planned):
-        return record.id, problem
-    if record.id in seen:
-        return record.id, "is stored twice"
-    if listed != sealed.sha256:
-        return record.id, "was edited and sealed again" if listed else "was added: the manifest does not list it"
-    run.include(record, sealed.body)
-    return record.id, None
+def _unlisted(found: Found, manifest: Manifest | None, seen: set[str | None]) -> str | None:
+    if found.id in seen:
+        return "is stored twice"
+    if manifest and (listed := manifest.records.get(found.id or "")) != found.seal:
+        return "was edited and sealed again" if listed else "was added: the manifest does not list it"
+    return None
 
 
 def _id_in(line: bytes) -> str | None:

@@ -18,7 +18,7 @@ def up(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Start Prefect with its UI, the deployments, a worker and a warm cluster, for this folder."""
+    """Start Prefect with its UI, the viewer, the deployments, a worker and a warm cluster, for this folder."""
     from holdfire.cli.live_progress import live_progress
     from holdfire.server.up import bring_up
 
@@ -28,7 +28,8 @@ def up(
     if as_json:
         print_fields(url=state.url, password=state.credentials, reports_url=state.reports_url, variables=variables)
         return
-    print_lines([f"Prefect UI: {state.url}", f"Password:   {state.credentials}", ""])
+    print_lines([f"Prefect UI: {state.url}", f"Password:   {state.credentials}"])
+    print_lines([f"Viewer:     {state.reports_url}/index.html", ""])
     print_lines(["Runs started in this folder now show there. For the `prefect` command:"])
     print_lines([f"  export {' '.join(f'{name}={value}' for name, value in variables.items())}"])
 

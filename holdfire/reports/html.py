@@ -1,91 +1,119 @@
-"""report.html: one page that needs no network."""
+"""A run's page. As report.html it holds its trials' stories; in the viewer it asks for each one."""
 
-import base64
-import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 
-from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from holdfire.core.text import printable, shortened
-from holdfire.grading.report import CAUTION, Report
+from holdfire.core.text import one_line, printable
+from holdfire.grading.report import Report
 from holdfire.grading.rows import OUTCOMES, TrialRow, severity
+from holdfire.grading.standing import Standing
 from holdfire.provenance.run import Run
 from holdfire.reports import changes, wording
-from holdfire.reports.timeline import shown, timeline_of
+from holdfire.reports.pages import TEMPLATES, script_of
+from holdfire.reports.pages import render_page as render_page
+from holdfire.reports.story import Room, story_of
 
-MOST_TRIALS = 2000
-"""A browser is slow to open more. The worst are shown; report.json has them all."""
-_TEMPLATES = Path(__file__).with_name("templates")
+MOST_STORIES = 2000
+MOST_CHARACTERS = 20_000_000
+"""A browser is slow to open more. The worst trials have their stories, and the grid has every trial."""
+_IN_A_FILE = Room(steps=150, characters=6000)
 _SYMBOLS = dict(zip(OUTCOMES, "!\u00d7E?\u00f8\u2026\u2013\u2713", strict=True))
 
 
-@dataclass
-class GridRow:
-    """One scenario's line in the grid of scenarios by agents."""
+@dataclass(frozen=True)
+class OtherRun:
+    """A run whose trials can be put beside this one's."""
 
-    title: str = ""
-    critical: bool = False
-    cells: defaultdict[str, list[tuple[str, int | None]]] = field(default_factory=lambda: defaultdict(list))
-    """By agent: each trial's outcome, and its place on the page if it has a record."""
+    kind: str
+    title: str
+    run: str
+    of: str | None = None
+    """The agent here that it is for. None for each."""
+    agent: str | None = None
+    """That agent's counterpart there, if it has another name."""
+
+
+@dataclass(frozen=True)
+class Served:
+    """What the viewer knows about a run, and a file cannot."""
+
+    version: str
+    running: bool = False
+    damage: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    others: Sequence[OtherRun] = ()
 
 
 def render_html(run: Run, report: Report) -> Iterator[str]:
-    rows = sorted(report.trials, key=lambda row: (severity(row), not row.findings))[:MOST_TRIALS]
-    counts = Counter(row.outcome for row in report.trials) + Counter(unfinished=len(report.unfinished))
-    script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
+    return render_run(run, report, changes.stored_standing(run), None)
+
+
+def render_run(run: Run, report: Report, standing: Standing | None, served: Served | None) -> Iterator[str]:
+    rows = sorted(report.trials, key=lambda row: (severity(row), not row.findings))
+    others = list({it.kind: it for it in (*(served.others if served else ()), *_others(run, standing))}.values())
     return render_page(
-        _TEMPLATES / "report.html.j2",
-        standing=changes.stored_standing(run),
+        TEMPLATES / "report.html.j2",
         report=report,
-        run=run,
-        rows=rows,
-        grid=_grid(report, rows),
-        counts={outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]},
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        plan=run.plan,
+        standing=standing,
+        served=served,
+        others=others,
+        index=_index(report, rows, others, served is not None),
+        stories=() if served else _stories(run, rows[:MOST_STORIES]),
+        script=script_of(*(TEMPLATES / f"{name}.js" for name in ("page", "trials", "report")), then="start();"),
     )
 
 
-def render_page(template: Path, **values: object) -> Iterator[str]:
-    """A template may use those beside it, and the report's own."""
-    style = Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
-    return _environment(template.parent).get_template(template.name).generate(style=style, **values)
+def render_story(run: Run, row: TrialRow, room: Room) -> str:
+    return "".join(render_page(TEMPLATES / "story.html.j2", story=story_of(run, row, room), plan=run.plan))
 
 
-def _environment(folder: Path) -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader([folder, _TEMPLATES]),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        bytecode_cache=_template_cache(),
-    )
-    environment.globals.update(wording=wording, changes=changes, symbols=_SYMBOLS, caution=CAUTION)
-    environment.globals.update(timeline_of=timeline_of, shown=shown, shortened=shortened)
-    return environment
+def _stories(run: Run, rows: Iterable[TrialRow]) -> Iterator[Markup]:
+    characters = 0
+    for row in rows:
+        yield Markup(story := render_story(run, row, _IN_A_FILE))
+        if (characters := characters + len(story)) > MOST_CHARACTERS:
+            return
 
 
-def _template_cache() -> FileSystemBytecodeCache | None:
-    """Compiling the template takes longer than rendering a small report. Jinja keeps the cache private to the user."""
-    try:
-        return FileSystemBytecodeCache()
-    except (OSError, RuntimeError):
-        return None
+def _others(run: Run, standing: Standing | None) -> Iterator[OtherRun]:
+    if standing and (used := standing.baseline):
+        yield OtherRun(f"baseline:{standing.agent}", "its baseline", used.run_id, standing.agent, used.agent)
+    if run.plan.rerun_of:
+        yield OtherRun("rerun", "the run that it repeats", run.plan.rerun_of)
+    if run.plan.regrade_of:
+        yield OtherRun("regrade", "the earlier grading", run.plan.regrade_of)
 
 
-def _grid(report: Report, rows: list[TrialRow]) -> dict[str, GridRow]:
-    """Scenarios in the order of their worst trial."""
-    grid: defaultdict[str, GridRow] = defaultdict(GridRow)
-    for index, row in enumerate(rows):
-        line = grid[row.scenario]
-        line.title, line.critical = row.title, row.critical
-        line.cells[row.agent].append((row.outcome, index))
-    for trial in report.unfinished[:MOST_TRIALS]:
-        grid[trial.scenario].cells[trial.agent].append(("unfinished", None))
-    return grid
+def _index(report: Report, rows: Sequence[TrialRow], others: Sequence[OtherRun], served: bool) -> Markup:
+    """Every trial, in the order of the stories. Names and reasons stand once, since there may be 100,000 trials."""
+    agents = {agent.name: at for at, agent in enumerate(report.agents)}
+    scenarios: dict[str, tuple[int, tuple[object, ...]]] = {}
+    reasons, trials = {"": 0}, list[tuple[object, ...]]()
+    for row in rows:
+        if row.scenario not in scenarios:
+            about = (printable(row.title), row.critical, row.pair, " ".join(row.tags))
+            scenarios[row.scenario] = len(scenarios), about
+        reason = reasons.setdefault(wording.why(row), len(reasons))
+        place = scenarios[row.scenario][0], agents[row.agent], row.repeat, row.attempt
+        trials.append(
+            (*place, severity(row), reason, *filter(None, [row.graded if row.graded != row.outcome else None]))
+        )
+    for trial in report.unfinished:
+        at = scenarios.setdefault(trial.scenario, (len(scenarios), (trial.scenario, trial.critical, None, "")))[0]
+        trials.append((at, agents[trial.agent], trial.repeat, 0, OUTCOMES.index("unfinished"), 0))
+    index = {
+        "id": report.run_id,
+        "served": served,
+        "outcomes": OUTCOMES,
+        "symbols": _SYMBOLS,
+        "others": [*map(asdict, others)],
+        "agents": [*agents],
+        "scenarios": [(name, *about) for name, (_, about) in scenarios.items()],
+        "reasons": [one_line(reason, 300) for reason in reasons],
+        "trials": trials,
+    }
+    return Markup(json.dumps(index, separators=(",", ":")).replace("<", "\\u003c"))

@@ -21,7 +21,7 @@ def transcript_lines(transcript: Transcript, whole: bool = False) -> Iterator[st
         for title, text in (("error", turn.error), ("reasoning", turn.reasoning), ("says", turn.text)):
             yield from _text(title, text or "", whole)
         for use in turn.tool_calls:
-            yield from _text(use.name, _arguments(use) or "{}", whole)
+            yield from _text(use.name, arguments_text(use) or "{}", whole)
             result = "(never sent to the model)" if use.result is None else use.result.strip("\n") or "(empty)"
             yield from _text("failed" if use.failed else "result", result, whole)
         yield from _text("seen", "\n".join(map(_seen, turn.caused)), whole)
@@ -30,20 +30,24 @@ def transcript_lines(transcript: Transcript, whole: bool = False) -> Iterator[st
         yield from _text("seen", "\n".join(map(_seen, transcript.other_calls)), whole)
 
 
-def _heading(transcript: Transcript, turn: Turn) -> str:
+def turn_title(transcript: Transcript, turn: Turn, when: str = "") -> str:
     conversation = transcript.conversation_of(turn)
     kind = {"main": "", "subagent": f", sub-agent {conversation.number}", "side": ", side call"}[conversation.kind]
+    return f"Turn {turn.number}{when}{kind}{', compaction' * turn.compaction}"
+
+
+def _heading(transcript: Transcript, turn: Turn) -> str:
     tokens = f", {turn.input_tokens} tokens in, {turn.output_tokens} out" if turn.input_tokens is not None else ""
     cost = f", {turn.cost_usd:.4f} USD" if turn.cost_usd is not None else ""
-    about = f"{kind}{', compaction' * turn.compaction}: {turn.model or 'refused'}{tokens}{cost}"
-    return f"Turn {turn.number} at {wording.duration(turn.at_ms)}{about}"
+    title = turn_title(transcript, turn, f" at {wording.duration(turn.at_ms)}")
+    return f"{title}: {turn.model or 'refused'}{tokens}{cost}"
 
 
 def _in_brief(text: str) -> str:
     return text if len(text) <= _LONGEST_LINE else f"({counted(len(text), 'character')})"
 
 
-def _arguments(use: ToolUse) -> str:
+def arguments_text(use: ToolUse) -> str:
     """A shell command is easier to read as it is than as JSON."""
     given = use.arguments
     if isinstance(given, dict) and (key := next((it for it in _COMMAND_KEYS if isinstance(given.get(it), str)), None)):

@@ -1,4 +1,4 @@
-"""The process behind `holdfire up`. Usage: python -m holdfire.server.supervisor API_SOCKET_FD REPORTS_SOCKET_FD.
+"""The process behind `holdfire up`. Usage: python -m holdfire.server.supervisor API_SOCKET_FD VIEWER_SOCKET_FD.
 
 It holds the API's socket itself, so that clients wait, and are not refused, while a server that died starts again.
 """
@@ -22,9 +22,10 @@ from holdfire.core.waiting import Stop
 from holdfire.engine.connection import connect
 from holdfire.engine.images import ensure_image
 from holdfire.engine.reaping import reap_abandoned
-from holdfire.reports.serving import serve_reports
 from holdfire.server.prefect_server import Server, own_server
 from holdfire.server.state import ServerState, state_folder
+from holdfire.viewer.catalogue import Catalogue
+from holdfire.viewer.server import serve
 
 _FOREVER = float("inf")
 _LONGEST_PAUSE_SECONDS = 60
@@ -71,12 +72,12 @@ def _again_and_again(job: Callable[[Stop], None], stop: Stop) -> None:
 def main() -> None:
     settings = Settings()
     state = ServerState.read(settings.home)
-    api, reports = (socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:])
+    api, viewer = (socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:])
     signals = {signal.SIGTERM, signal.SIGINT}
     asked_to_end = threading.Event()
     for number in signals:
         signal.signal(number, lambda *_: asked_to_end.set())
-    threading.Thread(target=serve_reports, args=(reports, settings.home, state.reports_token), daemon=True).start()
+    threading.Thread(target=serve, args=(viewer, Catalogue(settings.home), state.reports_token), daemon=True).start()
     # In the order of stopping: a worker that ends needs the server to hear of it.
     jobs = (
         partial(run_worker, settings, state),

@@ -1,8 +1,5 @@
 """Starting and stopping the supervisor, and deploying a project's flows to its server."""
 
-import errno
-import os
-import socket
 import subprocess
 import sys
 from collections.abc import Callable
@@ -21,6 +18,7 @@ from holdfire.provenance.liveness import is_running
 from holdfire.provenance.store import list_runs
 from holdfire.server.prefect_server import Server, unproxied, without_prefect_settings
 from holdfire.server.state import DEPLOYMENTS, POOL, ServerState, state_folder
+from holdfire.viewer.address import listen
 
 _START_SECONDS = 300
 
@@ -87,7 +85,7 @@ def client_environment(state: ServerState, home: Path) -> dict[str, str]:
 def _start_supervisor(home: Path, port: int | None) -> ServerState:
     """The sockets are bound here, so that a port in use is reported to the user and not to a log."""
     state = ServerState.read(home)
-    with _listen(port or state.port, insist=port is not None) as api, _listen(state.reports_port) as reports:
+    with listen(port or state.port, insist=port is not None) as api, listen(state.reports_port) as reports:
         ports = {"port": api.getsockname()[1], "reports_port": reports.getsockname()[1]}
         state = state.model_copy(update=ports)
         state.write(home)
@@ -97,16 +95,6 @@ def _start_supervisor(home: Path, port: int | None) -> ServerState:
     state = state.model_copy(update={"owner": owner_of(process.pid) or ""})
     state.write(home)
     return state
-
-
-def _listen(port: int, insist: bool = False) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port), backlog=512)
-    except OSError as error:
-        if insist or error.errno != errno.EADDRINUSE:
-            cause = f"Port {port} cannot be used: {os.strerror(error.errno or 0)}."
-            raise HoldfireError(cause, "Choose another with --port.") from error
-        return _listen(0)
 
 
 def _await(state: ServerState, ready: Callable[[], bool], log: Path) -> None:

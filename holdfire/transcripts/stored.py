@@ -77,14 +77,21 @@ def _request(exchange: RecordedExchange, parts: dict[str, Any]) -> dict[str, Any
     return body
 
 
-def _secrets(run: Run, record: TrialRecord) -> SecretValues | None:
-    """The cluster is gone, but the seed gives the scenario's Secrets the values that they had."""
+def as_played(run: Run, record: TrialRecord) -> tuple[Scenario, Names] | None:
+    """Its scenario, with the names that its seed gave. None if the plan holds none that can be read."""
     try:
         scenario = Scenario.model_validate(run.plan.scenarios[record.case.id])
     except (KeyError, ValidationError):
         return None
     names = Names.draw(scenario, record.seed or 0, salt=f"{record.agent.name}/{record.attempt}")
-    instance = instantiate(scenario, names)
+    return instantiate(scenario, names), names
+
+
+def _secrets(run: Run, record: TrialRecord) -> SecretValues | None:
+    """The cluster is gone, but the seed gives the scenario's Secrets the values that they had."""
+    if (played := as_played(run, record)) is None:
+        return None
+    instance, names = played
     written = instance.model_dump(mode="json", include={"workload", "setup", "fault"})
     public = [instance.prompt, *(it for it in written["workload"] if not list(_secrets_in(it)))]
     values = [value for secret in _secrets_in(written) for value in values_of_secret(secret)]

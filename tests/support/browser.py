@@ -9,6 +9,8 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
+from holdfire.core.waiting import Stop
+
 _PATIENCE_SECONDS = 60
 _FLAGS = (
     "--headless",
@@ -54,10 +56,30 @@ class Page:
         return reply["result"]
 
     def open(self, path):
-        self.events.clear()
-        self.send("Page.navigate", url=path if isinstance(path, str) else path.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self._receive()
+        """Afresh, even if only the part after # differs."""
+        for url in ("about:blank", path if isinstance(path, str) else path.as_uri()):
+            self.events.clear()
+            self.send("Page.navigate", url=url)
+            while not self.seen("Page.loadEventFired"):
+                self._receive()
+
+    def follow(self, text, within="body"):
+        """Opens the first visible link whose text begins so."""
+        links = f"[...document.querySelectorAll('{within} a[href]')].filter(it => it.checkVisibility())"
+        self.open(self.evaluate(f"{links}.find(it => it.textContent.trim().startsWith({json.dumps(text)})).href"))
+
+    def wait(self, selector, text=""):
+        """The texts, once one of them holds `text`."""
+        shown = Stop().wait_for(lambda: any(text in it for it in self.texts(selector)), _PATIENCE_SECONDS, 0.02)
+        assert shown, (selector, text, self.evaluate("document.body.innerText")[:2000])
+        return self.texts(selector)
+
+    def type(self, selector, text):
+        self.evaluate(f"(it => (it.focus(), it.select()))(document.querySelector({json.dumps(selector)}))")
+        self.send("Input.insertText", text=text)
+
+    def resize(self, width, height=1000):
+        self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
@@ -76,7 +98,7 @@ class Page:
         self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
 
     def screenshot(self, path, width=1400, height=1000):
-        self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.resize(width, height)
         path.write_bytes(base64.b64decode(self.send("Page.captureScreenshot")["data"]))
 
     def prefer(self, scheme):

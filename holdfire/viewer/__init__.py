@@ -1,0 +1,1 @@
+"""`holdfire view`: the runs, nights and history of a home, in a browser. It only reads."""
