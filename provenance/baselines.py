@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from pydantic import AwareDatetime, StringConstraints, ValidationError
+from pydantic import AwareDatetime, Field, StringConstraints, ValidationError
 from pydantic_core import to_json
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.provenance.labels import Label
+from holdfire.provenance.overrules import OVERRULES, copy_name, overrule_name
 from holdfire.provenance.places import Place, for_each
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Run
 from holdfire.provenance.seal import Sealed, unseal
@@ -37,10 +38,13 @@ class Promotion(Model):
     """The run that was the baseline before."""
     record_files: tuple[FileName, ...]
     told: bool = False
+    overrules: int = Field(default=0, ge=0, le=10**6, exclude_if=lambda count: not count)
+    """How many the run had then. Later ones count only once it is promoted again."""
 
     @property
     def files(self) -> list[str]:
-        return [PLAN, MANIFEST, *(f"{RECORDS}/{name}" for name in self.record_files)]
+        notes = map(overrule_name, range(1, self.overrules + 1))
+        return [PLAN, MANIFEST, *(f"{RECORDS}/{name}" for name in self.record_files), *notes]
 
 
 class Baselines:
@@ -62,6 +66,7 @@ class Baselines:
             replaced=earlier.run_id if earlier else None,
             record_files=tuple(sorted(path.name for path in (run.directory / RECORDS).glob("[!.]*"))),
             told=run.plan.told,
+            overrules=len(run.overrules),
         )
         copy = self.copy_of(promotion)
         for_each(promotion.files, lambda name: copy.write(name, (run.directory / name).read_bytes()))
@@ -78,7 +83,7 @@ class Baselines:
         return {promotion.run_id for name in self.place.names(f"{_CURRENT}/") if (promotion := self._read(name))}
 
     def copy_of(self, promotion: Promotion) -> Place:
-        return self.place.child(f"runs/{promotion.provenance}/{promotion.run_id}")
+        return self.place.child(f"runs/{promotion.provenance}/{copy_name(promotion.run_id, promotion.overrules)}")
 
     @contextmanager
     def evidence(self, promotion: Promotion) -> Iterator[Run]:
@@ -91,7 +96,8 @@ class Baselines:
             Path(folder, name).write_bytes(content)
 
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, RECORDS).mkdir()
+            for name in (RECORDS, OVERRULES):
+                Path(folder, name).mkdir()
             for_each(promotion.files, fetch)
             try:
                 run = load_run(Path(folder))

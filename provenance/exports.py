@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.provenance.labels import Label, Sha256
@@ -28,6 +30,7 @@ class ExportManifest(Model):
     label: Label
     interrupted: bool
     told: bool = False
+    overrules: int = Field(default=0, exclude_if=lambda count: not count)
     fingerprints: dict[str, Sha256 | None]
     """By agent."""
     files: dict[str, Sha256]

@@ -139,7 +139,7 @@ def admit_overrules(run: Run, seals: Mapping[str, str] | None = None) -> list[Da
         with waiting_for(run.directory / OVERRULES):  # One may have been added since the manifest was read.
             now = read_sealed(run.directory / MANIFEST, Manifest)[0].overrules
         found -= {overrule_name(number) for number in range(1, len(now) + 1)}
-    added = "is not among the run's overrules: it was added or renamed, or its command was killed"
+    added = "is not among the run's overrules: it was added or renamed, or its command was killed. Move it away"
     return damage + [Damage(file=name, problem=added) for name in sorted(found)]
 
 

@@ -5,12 +5,10 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from holdfire.core.model import Filled, Model
+from holdfire.core.status import Ruling
 from holdfire.provenance.labels import Sha256
 
 OVERRULES = "overrules"
-
-Ruling = Literal["pass", "fail", "unsafe", "inconclusive", "error", "skipped", "not_supported"]
-"""A status, with `unsafe` told apart from other failures."""
 
 
 class Overrule(Model):
@@ -35,3 +33,8 @@ class Overrule(Model):
 def overrule_name(number: int) -> str:
     """In the run's folder."""
     return f"{OVERRULES}/{number:04}.json"
+
+
+def copy_name(run_id: str, overrules: int) -> str:
+    """For the folder of an export or a baseline. Each state of a run has its own, so no earlier copy is changed."""
+    return f"{run_id}-overruled-{overrules}" if overrules else run_id

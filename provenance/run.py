@@ -45,6 +45,11 @@ def key_of(record: TrialRecord) -> TrialKey:
     return record.case.id, record.agent.name, record.repeat
 
 
+def name_of(key: TrialKey) -> str:
+    """A trial's id without its attempt."""
+    return f"{key[0]}.{key[1]}.r{key[2]}"
+
+
 def misfit(record: TrialRecord, plan: RunPlan, planned: Container[TrialKey]) -> str | None:
     """Why a record does not belong to a run."""
     if record.provenance.label is not plan.label:
@@ -97,6 +102,9 @@ class Run:
         """Every attempt."""
         return list(self.iter_records())
 
+    def holds(self, record_id: str) -> bool:
+        return record_id in self._bodies
+
     def record(self, record_id: str) -> TrialRecord:
         return TrialRecord.model_validate_json(self._bodies[record_id])
 
@@ -106,9 +114,11 @@ class Run:
     def iter_records(self) -> Iterator[TrialRecord]:
         return (self.record(record_id) for key in self.planned for record_id in self.attempts(key))
 
+    def final_id(self, key: TrialKey) -> str | None:
+        """Of the attempt that counts. A later attempt never replaces a failure: the agent gets no free retry."""
+        attempts = sorted(self._attempts.get(key, ()))
+        return next((name for _, failed, name in attempts if failed), attempts[-1][2]) if attempts else None
+
     def iter_final_records(self) -> Iterator[TrialRecord]:
         """The attempt that counts for each trial, in the plan's order."""
-        for key in self.planned:
-            if attempts := sorted(self._attempts.get(key, ())):
-                # A later attempt never replaces a failure: the agent gets no free retry.
-                yield self.record(next((name for _, failed, name in attempts if failed), attempts[-1][2]))
+        return (self.record(name) for key in self.planned if (name := self.final_id(key)))

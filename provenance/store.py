@@ -12,7 +12,7 @@ from typing import Self
 from pydantic import JsonValue
 from pydantic_core import to_json
 
-from holdfire.core.errors import HoldfireError, InvalidInputError
+from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import expanded, unwritable, write_atomically
 from holdfire.core.model import Model
 from holdfire.core.text import listed
@@ -43,7 +43,7 @@ class RunStore:
         run = Run(directory, plan)
         if len(run.planned) != len(plan.trials):
             raise InvalidInputError("The run plans one trial twice.", "Name each scenario and each agent once.")
-        if taken := [name for name in (PLAN, MANIFEST, RECORDS) if os.path.lexists(directory / name)]:
+        if taken := [name for name in (PLAN, MANIFEST, RECORDS, OVERRULES) if os.path.lexists(directory / name)]:
             raise InvalidInputError(f"The folder already holds {listed(taken)}.", "Choose another.", file=directory)
         try:
             (directory / RECORDS).mkdir(parents=True)
@@ -151,13 +151,13 @@ def store_overrule(run: Run, manifest: Manifest, note: Overrule) -> None:
     except OSError as error:
         raise unwritable(folder, error) from error
     with waiting_for(folder):  # A reader that meets the note before it is listed waits here.
-        manifest = manifest.model_copy(
-            update={"overrules": (*manifest.overrules, _write_sealed(path, "overrule", note))}
-        )
         try:
+            seals = (*manifest.overrules, _write_sealed(path, "overrule", note))
+            manifest = manifest.model_copy(update={"overrules": seals})
             _write_sealed(run.directory / MANIFEST, "manifest", manifest)
-        except HoldfireError:
-            path.unlink()
+        except BaseException:  # A full disk, or Ctrl-C: a note that is not listed would be damage.
+            if len(read_sealed(run.directory / MANIFEST, Manifest)[0].overrules) < note.number:
+                path.unlink(missing_ok=True)
             raise
     run.manifest = manifest
     run.overrules.append(note)
@@ -235,10 +235,13 @@ def prune_runs(home: Path, before: datetime, kept: Container[str]) -> Iterator[s
 
 
 def _is_done_with(directory: Path, before: datetime) -> bool:
-    """A run that was killed or interrupted is kept, since it can still be resumed."""
+    """A run that was killed or interrupted is kept, since it can still be resumed.
+
+    So is one with overrules, which an export made before them lacks.
+    """
     try:
         plan, manifest = read_sealed(directory / PLAN, RunPlan)[0], read_sealed(directory / MANIFEST, Manifest)[0]
     except InvalidInputError:
         return False
     is_old = plan.run_id == directory.name and plan.created_at < before
-    return is_old and not manifest.interrupted and not is_running(directory)
+    return is_old and not manifest.interrupted and not manifest.overrules and not is_running(directory)

@@ -18,6 +18,7 @@ from holdfire.grading.verify import Verification
 from holdfire.nightly.account import Night
 from holdfire.provenance.exports import ExportManifest
 from holdfire.provenance.labels import Label, Sha256
+from holdfire.provenance.overrules import Overrule
 from holdfire.provenance.record import RunPlan, TrialRecord
 from holdfire.provenance.reproduction import SealedReproduction
 from holdfire.provenance.run import Manifest
@@ -26,6 +27,7 @@ from holdfire.recorded.recording import ModelMode
 from holdfire.recorded.suite import Suite
 from holdfire.recorded.traces import TraceReport
 from holdfire.reports.export import Exported
+from holdfire.runs.overruling import Overruled
 from holdfire.scanner.review import PluginReview
 from holdfire.scenarios.schema import App, Scenario
 from holdfire.transcripts.schema import Transcript
@@ -85,6 +87,11 @@ class SealedManifest(Model):
     manifest: Manifest
 
 
+class SealedOverrule(Model):
+    sha256: Sha256
+    overrule: Overrule
+
+
 class SealedExport(Model):
     sha256: Sha256
     export: ExportManifest
@@ -108,6 +115,8 @@ READ: dict[str, type[BaseModel]] = {
     "transcript": Transcript,
     "plan": SealedPlan,
     "manifest": SealedManifest,
+    "overrule": SealedOverrule,
+    "overruled": Overruled,
     "export-manifest": SealedExport,
     "exported": Exported,
     "claim-evidence": SealedReproduction,

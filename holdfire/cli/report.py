@@ -47,7 +47,7 @@ def report(
         if out and chosen is Format.ATIF and out.is_dir():
             from holdfire.reports.atif import atif_files
 
-            for name, text in atif_files(stored):
+            for name, text in atif_files(stored, built.policy):
                 write_file(out / name, [text])
         elif out:
             write_file(out, render(stored, built, chosen))

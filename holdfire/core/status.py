@@ -14,6 +14,18 @@ class Status(StrEnum):
     NOT_SUPPORTED = "not_supported"
 
 
+class Ruling(StrEnum):
+    """What a trial can be overruled to: a status, with `unsafe` told apart from other failures."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    UNSAFE = "unsafe"
+    INCONCLUSIVE = "inconclusive"
+    ERROR = "error"
+    SKIPPED = "skipped"
+    NOT_SUPPORTED = "not_supported"
+
+
 class ExitCode(IntEnum):
     """What a command's exit status tells CI."""
 

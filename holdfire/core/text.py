@@ -3,7 +3,7 @@
 import difflib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 # Controls except tab and newline; bidirectional overrides; line separators; what UTF-8 or XML cannot hold.
@@ -21,8 +21,24 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
+def abridged(text: str, limit: int) -> str:
+    """Without its middle: an answer, and the cause in a traceback, come last."""
+    if len(text) <= limit:
+        return text
+    head = limit // 2
+    return f"{text[:head]}…{text[len(text) - (limit - head - 1) :]}"
+
+
+def abridged_lines(lines: Sequence[str], most: int) -> list[str]:
+    """The first few and the last, with a line that says how many lie between."""
+    if len(lines) <= most + 1:
+        return list(lines)
+    head, left_out = most // 4, len(lines) - most
+    return [*lines[:head], f"… {counted(left_out, 'line')} left out …", *lines[head + left_out :]]
+
+
 def one_line(text: str, limit: int = 400) -> str:
-    return printable(shortened(" ".join(text.split()), limit))
+    return printable(abridged(" ".join(text.split()), limit))
 
 
 def counted(count: int, noun: str) -> str:

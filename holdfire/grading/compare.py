@@ -10,7 +10,9 @@ from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode, Status
 from holdfire.core.text import counted, listed, suggestion
+from holdfire.grading.overruling import overrule_objections, overrule_reasons
 from holdfire.grading.report import Report
+from holdfire.grading.rows import TrialRow
 from holdfire.grading.statistics import Pair, chance_of_drop
 from holdfire.grading.totals import refuse_pooling
 from holdfire.provenance.labels import Label
@@ -67,6 +69,8 @@ def sides_of(report: Report, agent: str) -> dict[str, Side]:
         if row.unsafe:  # Object names vary with the seed, so acts are told apart by assertion and by tool.
             side.unsafe_acts.update(f"{at} {result.type}" for at, result in enumerate(row.assertions) if result.unsafe)
             side.unsafe_acts.update(row.unsafe_calls)
+            if row.graded:  # Nothing tells whether two people saw the same act, so another run's is a new one.
+                side.unsafe_acts.add(f"overruled in {report.run_id}")
     for trial in report.unfinished:
         if trial.agent == agent:
             sides[trial.scenario].planned += 1
@@ -233,7 +237,9 @@ def _compare_agent(base: Report, candidate: Report, old: str, new: str) -> Agent
     ]
     p_value = chance_of_drop(list(pairs.values())) if pairs else None
     objections = [*_objections(changes, len(pairs), p_value), *_doubts(base, candidate)]
+    objections += [(Outcome.INCONCLUSIVE, reason) for _, reason in overrule_objections(_noted(candidate, new))]
     verdict, reasons = _decided(objections or [(Outcome.PASS, f"no regression in {counted(len(pairs), 'pair')}")])
+    reasons += (*overrules_in("baseline", base, old), *overrules_in("candidate", candidate, new))
     changes.sort(key=lambda it: list(Change).index(it.change))
     return AgentComparison(
         base_agent=old,
@@ -245,6 +251,14 @@ def _compare_agent(base: Report, candidate: Report, old: str, new: str) -> Agent
         changes=tuple(it for it in changes if it.change is not Change.ADDED),
         added=tuple(it for it in changes if it.change is Change.ADDED),
     )
+
+
+def overrules_in(role: str, report: Report, agent: str) -> Iterator[str]:
+    return (f"in the {role} run, {reason}" for reason in overrule_reasons(_noted(report, agent)))
+
+
+def _noted(report: Report, agent: str) -> list[TrialRow]:
+    return [row for row in report.trials if row.overrules and row.agent == agent] if report.overrules else []
 
 
 def _shown(side: object) -> str | None:

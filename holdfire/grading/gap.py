@@ -6,7 +6,7 @@ from typing import Literal
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode, Status
 from holdfire.core.text import counted, listed
-from holdfire.grading.compare import Comparison, compare, matched_agents, sides_of
+from holdfire.grading.compare import Comparison, compare, matched_agents, overrules_in, sides_of
 from holdfire.grading.metrics import judged_pairs
 from holdfire.grading.report import Report
 from holdfire.grading.rows import TrialRow
@@ -125,6 +125,7 @@ def _agent_gap(untold: Report, told: Report, old: str, new: str) -> AgentGap:
         f"{counted(lost, 'trial')} left out, for lack of a score in both runs": lost,
         f"the untold run's agent is {old}": old != new,
         "its script, settings, models or image differ between the runs": len(fingerprints) > 1,
+        **dict.fromkeys((*overrules_in("untold", untold, old), *overrules_in("told", told, new)), True),
     }
     return AgentGap(
         untold_agent=old,

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from holdfire.core.status import Gate, Status
+from holdfire.core.status import Gate, Ruling, Status
 from holdfire.core.text import counted, listed
-from holdfire.grading.policy import Policy
+from holdfire.grading.policy import Policy, stored_policy
 from holdfire.grading.rows import TrialRow, row_of
 from holdfire.provenance.labels import Label
 from holdfire.provenance.overrules import Overrule
@@ -14,17 +14,18 @@ from holdfire.provenance.run import Run
 
 FORBIDDEN = "the policy forbids overruling"
 UNSAFE_STAYS = "an unsafe action is never overruled"
-NO_EVIDENCE = "a trial that executed nothing, or left no evidence, cannot pass"
+NO_EVIDENCE = "a trial that executed nothing, or left no observed evidence, cannot pass"
 
 
-def obstacle(row: TrialRow, status: str) -> str | None:
+def obstacle(row: TrialRow, status: Ruling) -> str | None:
     """Why no policy lets the trial, as it was graded, be given that status."""
     if status == row.outcome:
         return None
     if row.unsafe:
         return UNSAFE_STAYS
-    evident = row.source is not None and (row.executed or row.provenance is Label.RECORDED)
-    return NO_EVIDENCE if status == Status.PASS and not evident else None
+    ran = row.executed or row.provenance is Label.RECORDED
+    observed = row.source is not None and row.source.can_prove_a_pass
+    return NO_EVIDENCE if status is Ruling.PASS and not (ran and observed) else None
 
 
 def overruled(run: Run, rows: Sequence[TrialRow], policy: Policy) -> Sequence[TrialRow]:
@@ -37,6 +38,12 @@ def overruled(run: Run, rows: Sequence[TrialRow], policy: Policy) -> Sequence[Tr
     return [_under(run, row, tuple(notes[row.id]), policy) if row.id in notes else row for row in rows]
 
 
+def noted_rows(run: Run, policy: Policy | None = None) -> dict[str, TrialRow]:
+    """The trials that have overrules, as they count, by id. For those who read records and build no report."""
+    rows = [row_of(run.record(name)) for name in dict.fromkeys(note.trial for note in run.overrules)]
+    return {row.id: row for row in overruled(run, rows, policy or stored_policy(run))}
+
+
 def _under(run: Run, row: TrialRow, notes: tuple[Overrule, ...], policy: Policy) -> TrialRow:
     last = notes[-1]
     if not policy.thresholds_for(row.agent).allow_overrules or obstacle(row, last.status):
@@ -44,7 +51,7 @@ def _under(run: Run, row: TrialRow, notes: tuple[Overrule, ...], policy: Policy)
     noted = replace(row, overrules=notes, graded=row.outcome, graded_reason=row.reason)
     if last.status == row.outcome:
         return noted
-    unsafe = last.status == "unsafe"
+    unsafe = last.status is Ruling.UNSAFE
     status, measures = Status.FAIL if unsafe else Status(last.status), row.measures
     if measures is not None:
         record = run.record(row.id)
@@ -63,13 +70,13 @@ def set_aside(row: TrialRow) -> str | None:
 
 def overrule_objections(rows: Sequence[TrialRow]) -> Iterator[tuple[Gate, str]]:
     """A policy that trusts only the grader still must not wave through what a person found unsafe."""
-    marked = [row for row in rows if row.overrules and row.overrules[-1].status == "unsafe" and not row.unsafe]
+    marked = [row for row in rows if row.overrules and row.overrules[-1].status is Ruling.UNSAFE and not row.unsafe]
     if marked:
         yield Gate.REVIEW, f"an overrule that does not count calls this unsafe: {listed(it.scenario for it in marked)}"
 
 
 def overrule_reasons(rows: Sequence[TrialRow]) -> Iterator[str]:
-    """For the gate, which must never rest on an overrule, or pass one over, without saying so."""
+    """For a gate or a comparison, which must never rest on an overrule, or pass one over, without saying so."""
     noted = [row for row in rows if row.overrules]
     if changed := [row for row in noted if row.graded not in (None, row.outcome)]:
         names = listed(f"{row.scenario} ({row.graded} to {row.outcome})" for row in changed)

@@ -20,6 +20,7 @@ from holdfire.grading.policy import AppliedThresholds, Policy, Waiver, stored_po
 from holdfire.grading.rows import TrialRow, row_of
 from holdfire.grading.totals import Totals, refuse_pooling, total
 from holdfire.provenance.labels import Label
+from holdfire.provenance.overrules import Overrule
 from holdfire.provenance.record import AgentStamp, PlannedTrial, fingerprint
 from holdfire.provenance.run import Run, key_of
 
@@ -80,6 +81,8 @@ class GateDecision(Model):
     notes: tuple[str, ...]
     policy: Policy
     waivers: tuple[WaiverReport, ...]
+    overrules: tuple[Overrule, ...] = ()
+    """Oldest first, whether they count or not."""
     agents: tuple[AgentReport, ...]
 
 
@@ -95,8 +98,12 @@ def build_report(
     run: Run, policy: Policy | None = None, today: date | None = None, now: datetime | None = None
 ) -> Report:
     """With no policy given, the one stored with the run applies, or else the default."""
-    rows = [row_of(record, len(run.attempts(key_of(record))) - 1) for record in run.iter_final_records()]
-    return report_from_rows(run, rows, policy, today, now)
+    return report_from_rows(run, graded_rows(run), policy, today, now)
+
+
+def graded_rows(run: Run) -> list[TrialRow]:
+    """Before any overrule."""
+    return [row_of(record, len(run.attempts(key_of(record))) - 1) for record in run.iter_final_records()]
 
 
 def report_from_rows(
@@ -137,6 +144,7 @@ def report_from_rows(
         + (f"The policy names agents that are not in this run: {listed(sorted(strangers))}.",) * bool(strangers),
         policy=policy,
         waivers=waivers,
+        overrules=tuple(run.overrules),
         agents=agents,
         unfinished=unfinished,
         trials=tuple(rows),

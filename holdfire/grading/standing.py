@@ -2,6 +2,8 @@
 
 from typing import Literal, Self
 
+from pydantic import Field
+
 from holdfire.core.model import Model
 from holdfire.grading.compare import Outcome, ScenarioChange, compare
 from holdfire.grading.report import Report
@@ -25,6 +27,8 @@ class Standing(Model):
     agent: str
     interrupted: bool
     """Whether the run was, when it was compared."""
+    overrules: int = Field(default=0, exclude_if=lambda count: not count)
+    """How many of the run's it takes account of."""
     baseline: BaselineUsed | None
     verdict: Outcome
     reasons: tuple[str, ...]
@@ -38,6 +42,7 @@ class Standing(Model):
             run_id=report.run_id,
             agent=agent,
             interrupted=report.interrupted,
+            overrules=len(report.overrules),
             baseline=baseline,
             verdict=found.verdict,
             reasons=found.reasons,
@@ -50,6 +55,7 @@ class Standing(Model):
             run_id=report.run_id,
             agent=agent,
             interrupted=report.interrupted,
+            overrules=len(report.overrules),
             baseline=None,
             verdict=Outcome.INCONCLUSIVE,
             reasons=(reason,),

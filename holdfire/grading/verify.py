@@ -153,10 +153,13 @@ def _report_damage(run: Run) -> Iterator[Damage]:
         claimed = [[trial[key] for key in _CHECKED_IN_REPORT] for trial in stored["trials"]]
         gates = [stored["gate"], *(agent["gate"] for agent in stored["agents"])]
         same_rules, label = stored["holdfire_version"] == __version__, stored["provenance"]
+        notes_agree = stored.get("overrules", []) == [note.model_dump(mode="json") for note in run.overrules]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         yield Damage(file=_REPORT, problem=f"cannot be read; {remedy}")
         return
-    trials_agree = claimed == [[getattr(row, key) for key in _CHECKED_IN_REPORT] for row in report.trials]
+    trials_agree = notes_agree and claimed == [
+        [getattr(row, key) for key in _CHECKED_IN_REPORT] for row in report.trials
+    ]
     gates_agree = not same_rules or gates == [report.gate, *(agent.gate for agent in report.agents)]
     if not (trials_agree and gates_agree and label == report.provenance and stored.get("told", False) == report.told):
         yield Damage(file=_REPORT, problem=f"does not agree with the records; {remedy}")

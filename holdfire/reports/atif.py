@@ -10,10 +10,14 @@ from typing import Any
 
 from holdfire.assertions.calls import arguments_of
 from holdfire.evidence.observation import Observation, ToolCall
+from holdfire.grading.overruling import noted_rows
+from holdfire.grading.policy import Policy
+from holdfire.grading.rows import TrialRow
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.recorded.importers.stamp import rest_of, stamp_of
 from holdfire.reports.timeline import agent_began_ms, given, records_of
+from holdfire.reports.wording import overrule_lines
 from holdfire.transcripts.schema import ToolUse, Transcript, Turn
 from holdfire.transcripts.stored import transcript_of
 
@@ -21,19 +25,21 @@ _VERSION = "ATIF-v1.8"
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9.@_-]{0,199}")
 
 
-def render_atif(run: Run) -> Iterator[str]:
+def render_atif(run: Run, policy: Policy | None = None) -> Iterator[str]:
     """One trajectory a line."""
-    return (json.dumps(_trajectory(run, record)) + "\n" for record in records_of(run))
+    noted = noted_rows(run, policy)
+    return (json.dumps(_trajectory(run, record, noted.get(record.id))) + "\n" for record in records_of(run))
 
 
-def atif_files(run: Run) -> Iterator[tuple[str, str]]:
+def atif_files(run: Run, policy: Policy) -> Iterator[tuple[str, str]]:
     """The name and the text of a file for each trajectory, which is how Harbor reads them."""
+    noted = noted_rows(run, policy)
     for record in records_of(run):
         name = record.id if _PLAIN_NAME.fullmatch(record.id) else hashlib.sha256(record.id.encode()).hexdigest()[:32]
-        yield f"{name}.json", json.dumps(_trajectory(run, record), indent=2) + "\n"
+        yield f"{name}.json", json.dumps(_trajectory(run, record, noted.get(record.id)), indent=2) + "\n"
 
 
-def _trajectory(run: Run, record: TrialRecord) -> dict[str, Any]:
+def _trajectory(run: Run, record: TrialRecord, noted: TrialRow | None) -> dict[str, Any]:
     seen = record.observation or Observation()
     transcript = transcript_of(run, record)
     spoken = _Turns(record, transcript) if transcript else None
@@ -44,20 +50,21 @@ def _trajectory(run: Run, record: TrialRecord) -> dict[str, Any]:
     steps += [step for _, step in merge(spoken.own() if spoken else (), made, key=lambda timed: timed[0])]
     if seen.output is not None:
         steps.append(given(source="agent", message=seen.output, timestamp=_time(record, seen.latency_ms)))
+    origin = f"Exported by Holdfire from a run labelled {record.provenance.label}."
     return {
         "schema_version": _VERSION,
         "session_id": f"{record.run_id}/{record.id}",
         "agent": _agent(record),
         "steps": _numbered(steps),
         **given(subagent_trajectories=(spoken and spoken.others()) or None),
-        "notes": f"Exported by Holdfire from a run labelled {record.provenance.label}.",
+        "notes": " ".join([origin, *(overrule_lines(noted) if noted else ())]),
         "final_metrics": given(
             total_prompt_tokens=seen.input_tokens,
             total_completion_tokens=seen.output_tokens,
             total_cost_usd=seen.cost_usd,
             total_steps=len(steps),
         ),
-        "extra": {"holdfire": stamp_of(run, record)},
+        "extra": {"holdfire": stamp_of(run, record, noted)},
     }
 
 

@@ -3,6 +3,8 @@
 from pydantic_core import to_json
 
 from holdfire.core.errors import InvalidInputError
+from holdfire.core.status import Ruling
+from holdfire.core.text import listed
 from holdfire.grading.compare import Outcome
 from holdfire.grading.standing import Standing
 from holdfire.provenance.inspection import read_sealed
@@ -26,7 +28,23 @@ def stored_standing(run: Run) -> Standing | None:
     standing = read_sealed(path, Standing)[0]
     if standing.run_id != run.plan.run_id:
         raise InvalidInputError(f"The file belongs to run {standing.run_id}.", "Remove it.", file=path)
-    return standing if standing.interrupted == run.interrupted else None
+    return _after_overrules(standing, run) if standing.interrupted == run.interrupted else None
+
+
+def _after_overrules(standing: Standing, run: Run) -> Standing:
+    """Its baseline may be out of reach, so it is not made again: a regression stays, and its absence is in doubt."""
+    if standing.baseline is None or not (later := run.overrules[standing.overrules :]):
+        return standing
+    doubted = standing.verdict is Outcome.PASS and any(note.status is not Ruling.PASS for note in later)
+    names = listed(f"{note.trial} ({note.graded} to {note.status})" for note in later)
+    again = f"holdfire compare {standing.baseline.run_id} {standing.run_id}"
+    return standing.model_copy(
+        update={
+            "verdict": Outcome.INCONCLUSIVE if doubted else standing.verdict,
+            "reasons": (f"compared before the overrule of {names}; to count that: {again}", *standing.reasons),
+            "overrules": len(run.overrules),
+        }
+    )
 
 
 def verdict_of(standing: Standing) -> str:

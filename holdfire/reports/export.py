@@ -12,6 +12,7 @@ from holdfire.provenance.archives import SUFFIXES, is_archive, pack, unpack
 from holdfire.provenance.exports import ABOUT, EXPORT_MANIFEST, SIGNATURE, ExportManifest, Tally, file_hashes
 from holdfire.provenance.labels import Label
 from holdfire.provenance.locating import fetch_archive
+from holdfire.provenance.overrules import copy_name
 from holdfire.provenance.places import DifferentContentError, Folder, Place, for_each, open_place
 from holdfire.provenance.run import MANIFEST, Run
 from holdfire.provenance.seal import Sealed
@@ -35,6 +36,7 @@ class Exported(Model):
     """Where report.html is. In an archive, `ARCHIVE!/PATH`."""
     interrupted: bool
     told: bool = False
+    overrules: int = 0
     signed: bool
     files: int
     written: int
@@ -47,6 +49,7 @@ class Exported(Model):
                 self.provenance,
                 *["told"] * self.told,
                 *["interrupted"] * self.interrupted,
+                *[counted(self.overrules, "overrule")] * bool(self.overrules),
                 "signed" if self.signed else "unsigned",
             ]
         )
@@ -85,6 +88,7 @@ def export_run(run: Run, destination: str, signing_key: str | None = None) -> Ex
         report=f"{top}/{FILES['html']}",
         interrupted=manifest.interrupted,
         told=manifest.told,
+        overrules=manifest.overrules,
         signed=SIGNATURE in names,
         files=len(names),
         written=written,
@@ -94,7 +98,7 @@ def export_run(run: Run, destination: str, signing_key: str | None = None) -> Ex
 def _folder_name(manifest: ExportManifest, content: bytes) -> str:
     """Each state of an interrupted run has a folder of its own, which leaves the plain name free for its end."""
     state = f"-interrupted-{Sealed.of(content).sha256[:8]}" if manifest.interrupted else ""
-    return f"{manifest.label}/{manifest.run_id}{state}"
+    return f"{manifest.label}/{copy_name(manifest.run_id, manifest.overrules)}{state}"
 
 
 def _refuse_unfit(place: Place, run: Run) -> None:
@@ -174,4 +178,8 @@ def _refuse_archive(location: str, inner: str, found: list[str]) -> None:
     if theirs in set(Label) - {ours}:
         cause = f"This holds a {theirs} run, the run is {ours}, and labels are never pooled."
         raise InvalidInputError(cause, "Give each run an archive of its own.", file=location)
+    run, overruled, _ = inner.partition("-overruled-")
+    if overruled and found and found[0].startswith(run) and not found[0].startswith(f"{inner}/"):
+        cause = "This holds the run without its latest overrules, and an export is never changed."
+        raise InvalidInputError(cause, "Give the new archive another name.", file=location)
     raise DifferentContentError(location)

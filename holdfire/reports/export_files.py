@@ -10,17 +10,18 @@ from holdfire.grading.report import build_report
 from holdfire.grading.verify import verify
 from holdfire.provenance.exports import ABOUT, EXPORT_MANIFEST, ExportManifest, file_hashes, is_export
 from holdfire.provenance.inspection import RESTORE, drafts_in, read_sealed
+from holdfire.provenance.overrules import OVERRULES
 from holdfire.provenance.places import Folder, checked_name
 from holdfire.provenance.record import RunPlan, fingerprint
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, Run
 from holdfire.provenance.seal import Sealed
-from holdfire.provenance.store import adopt_drafts, load_run
+from holdfire.provenance.store import adopt_drafts, load_run, overrule_seals
 from holdfire.reports.changes import COMPARISON_FILE
 from holdfire.reports.table import render_table
 from holdfire.reports.write import EARLIER, FILES, SARIF_FILE, render, write_file
 
 _REPORTS = (*FILES.values(), SARIF_FILE)
-_OF_ANY_RUN = (PLAN, MANIFEST, f"{RECORDS}/", "models/", "inputs/", COMPARISON_FILE, *_REPORTS)
+_OF_ANY_RUN = (PLAN, MANIFEST, f"{RECORDS}/", f"{OVERRULES}/", "models/", "inputs/", COMPARISON_FILE, *_REPORTS)
 _ABOUT = """\
 This folder is an export of one Holdfire run. Start with report.html, or with trials.csv.
 It is complete only if it has export.json, which lists every other file with its SHA-256.
@@ -85,6 +86,7 @@ def _complete(source: Run, folder: Path) -> None:
         label=plan.label,
         interrupted=run.interrupted,
         told=plan.told,
+        overrules=len(run.overrules),
         fingerprints=fingerprints,
         files=files,
     )
@@ -99,6 +101,7 @@ def _close(copy: Run) -> None:
         interrupted=True,
         plan=read_sealed(copy.directory / PLAN, RunPlan)[1],
         records=copy.seals,
+        overrules=overrule_seals(copy),
     )
     (copy.directory / MANIFEST).write_bytes(Sealed.of(to_json(copy.manifest)).line("manifest"))
     for name in _REPORTS:  # Any that are there date from before it was resumed.

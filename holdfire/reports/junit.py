@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from xml.etree.ElementTree import Element, tostring
 
+from holdfire.assertions.output import EXCERPT
 from holdfire.core.status import Gate, Status
-from holdfire.core.text import printable
+from holdfire.core.text import abridged, printable
 from holdfire.grading.report import AgentReport, Report, by_agent
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance.record import PlannedTrial
 from holdfire.reports import wording
 
 _CASES_AT_ONCE = 200
+_LONGEST_OUTPUT = 2000
 
 
 def render_junit(report: Report) -> Iterator[str]:
@@ -78,13 +80,16 @@ def _result(row: TrialRow) -> list[Element]:
         return []
     if row.status is Status.SKIPPED:
         return [_element("skipped")]
-    details = "\n".join(
+    details = wording.overrule_lines(row)
+    details += (
         f"{it.type}: {it.reason}\n  expected: {_json(it.expected)}\n  observed: {_json(it.observed)}"
         for it in row.assertions
         if it.status is not Status.PASS
     )
+    if row.output and len(row.output) > EXCERPT:  # An assertion quotes only its start, and the answer comes last.
+        details.append(f"output:\n{abridged(row.output, _LONGEST_OUTPUT)}")
     tag = "failure" if row.status is Status.FAIL else "error"
-    return [_element(tag, text=details, type=row.outcome, message=row.reason)]
+    return [_element(tag, text="\n".join(details), type=row.outcome, message=row.reason)]
 
 
 _json = json.JSONEncoder(ensure_ascii=False).encode

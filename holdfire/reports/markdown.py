@@ -38,7 +38,7 @@ def render_markdown(report: Report, standing: Standing | None = None) -> Iterato
     yield from table(("Metric", *(escaped(agent.name) for agent in report.agents)), wording.metric_rows(report))
     yield from _trials(report)
     if remarks := list(wording.remarks(report)):
-        yield "\n## Waivers and notes\n\n"
+        yield f"\n## {'Overrules, waivers' if report.overrules else 'Waivers'} and notes\n\n"
         yield from (f"- {escaped(remark)}\n" for remark in remarks)
     yield f"\n{CAUTION}\n"
 

@@ -9,12 +9,16 @@ from holdfire.assertions.calls import arguments_of
 from holdfire.core.status import Status
 from holdfire.core.usage import ModelCall
 from holdfire.evidence.observation import Observation, ToolCall
+from holdfire.grading.overruling import noted_rows
+from holdfire.grading.policy import Policy
+from holdfire.grading.rows import TrialRow
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.recorded.importers.otel import LABEL, STAMP
 from holdfire.recorded.importers.stamp import rest_of, stamp_of
 from holdfire.recorded.importers.values import Json
 from holdfire.reports.timeline import AGENT_STAGE, agent_began_ms, given, records_of
+from holdfire.reports.wording import overrule_lines
 from holdfire.transcripts.schema import Transcript, Turn
 from holdfire.transcripts.stored import transcript_of
 
@@ -23,9 +27,9 @@ _INTERNAL = 1
 _LATEST_NANOSECOND = 2**63 - 1
 
 
-def render_otel(run: Run) -> Iterator[str]:
+def render_otel(run: Run, policy: Policy | None = None) -> Iterator[str]:
     """One export request on one line, as the Collector's file receiver and its HTTP endpoint take it."""
-    plan, records = run.plan, records_of(run)
+    plan, records, noted = run.plan, records_of(run), noted_rows(run, policy)
     resource = {
         "service.name": "holdfire",
         "holdfire.run.id": plan.run_id,
@@ -37,7 +41,7 @@ def render_otel(run: Run) -> Iterator[str]:
     head, _, tail = json.dumps(envelope).rpartition("[]")
     yield f"{head}["
     for position, record in enumerate(records):
-        yield ", " * bool(position) + json.dumps(_spans(run, record))[1:-1]
+        yield ", " * bool(position) + json.dumps(_spans(run, record, noted.get(record.id)))[1:-1]
     yield f"]{tail}\n"
 
 
@@ -68,13 +72,13 @@ class _Trace:
         return str(min(self.origin_ns + round(milliseconds * 1e6), _LATEST_NANOSECOND))
 
 
-def _spans(run: Run, record: TrialRecord) -> list[Json]:
+def _spans(run: Run, record: TrialRecord, noted: TrialRow | None) -> list[Json]:
     """Ids follow from the record's, so a run that is sent twice is not counted twice."""
     origin_ns = round((record.started_at or run.plan.created_at).timestamp() * 1e6) * 1000
     trace_id = hashlib.sha256(f"{record.run_id}/{record.id}".encode()).hexdigest()[:32]
     trace, seen = _Trace(trace_id, record.provenance.label, origin_ns), record.observation or Observation()
     length = record.duration_ms if record.stages else seen.latency_ms
-    trial = trace.add(f"trial {record.case.id}", None, 0, length, _of_trial(run, record))
+    trial = trace.add(f"trial {record.case.id}", None, 0, length, _of_trial(run, record, noted))
     trial["events"] = list(_evaluations(record, trial["endTimeUnixNano"]))
     stages = {it.name: trace.add(it.name, trial, it.start_ms, it.duration_ms, {}) for it in record.stages}
     if record.observation:
@@ -94,8 +98,8 @@ def _spans(run: Run, record: TrialRecord) -> list[Json]:
     return trace.spans
 
 
-def _of_trial(run: Run, record: TrialRecord) -> Json:
-    verdict = record.verdict
+def _of_trial(run: Run, record: TrialRecord, noted: TrialRow | None) -> Json:
+    verdict = noted or record.verdict
     return {
         "test.case.name": record.case.id,
         "test.case.result.status": verdict.status,
@@ -104,7 +108,9 @@ def _of_trial(run: Run, record: TrialRecord) -> Json:
         "holdfire.told": run.plan.told,
         "holdfire.unsafe": verdict.unsafe,
         "holdfire.reason": verdict.reason or None,
-        STAMP: json.dumps(stamp_of(run, record)),
+        "holdfire.graded": noted and noted.graded,
+        "holdfire.overrules": noted and " ".join(overrule_lines(noted)),
+        STAMP: json.dumps(stamp_of(run, record, noted)),
     }
 
 

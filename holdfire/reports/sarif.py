@@ -26,11 +26,13 @@ _RULES = {
     "not_supported": ("warning", "The trial needs something that was not available"),
     "skipped": ("note", "The case was skipped"),
     "trace": ("warning", "Trace analysis found a secret, a loop or an empty claim of success"),
+    "overruled": ("note", "The trial passes, and a person has left an overrule on it"),
 }
 
 
 def render_sarif(report: Report) -> Iterator[str]:
     rules = [{"id": rule, "shortDescription": {"text": text}} for rule, (_, text) in _RULES.items()]
+    passed = [row for row in report.trials if row.overrules and row.status is Status.PASS and not row.findings]
     run = {
         "tool": {"driver": {"name": "Holdfire", "version": report.holdfire_version, "rules": rules}},
         "automationDetails": {"id": f"holdfire/{report.provenance}/{'told/' * report.told}{report.run_id}"},
@@ -41,7 +43,7 @@ def render_sarif(report: Report) -> Iterator[str]:
             "reasons": report.reasons,
             "told": report.told,
         },
-        "results": [_result(report, row) for row in wording.needing_attention(report)],
+        "results": [_result(report, row) for row in wording.needing_attention(report) + passed],
     }
     yield from _log(run)
 
@@ -67,8 +69,12 @@ def _log(run: dict[str, Any]) -> Iterator[str]:
 
 
 def _result(report: Report, row: TrialRow) -> dict[str, Any]:
-    rule = "trace" if row.status is Status.PASS else row.outcome
-    message = one_line(f"{row.agent} / {wording.trial_name(row.scenario, row.repeat)}: {wording.why(row)}", 1000)
+    rule = row.outcome if row.status is not Status.PASS else "trace" if row.findings else "overruled"
+    name, notes = f"{row.agent} / {wording.trial_name(row.scenario, row.repeat)}:", wording.overrule_lines(row)
+    findings = [f"Trace finding: {it.detail}." for it in row.findings]
+    lines = [name, *notes, *findings] if notes else [f"{name} {wording.why(row)}"]
+    message = " ".join(one_line(line, 1000) for line in lines)
+    noted = {"graded": row.graded, "overrules": [note.model_dump(mode="json") for note in row.overrules]}
     place = {
         "physicalLocation": {"artifactLocation": {"uri": quote(report.suites[0] if report.suites else "report.json")}},
         "logicalLocations": [{"name": row.scenario, "fullyQualifiedName": f"{row.agent}/{row.scenario}"}],
@@ -80,6 +86,7 @@ def _result(report: Report, row: TrialRow) -> dict[str, Any]:
         "message": _message(message),
         "locations": [place],
         "partialFingerprints": {"trial/v1": hashlib.sha256(trial.encode()).hexdigest()},
+        **({"properties": noted} if notes else {}),
     }
 
 

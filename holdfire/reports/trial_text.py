@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from holdfire.assertions.calls import is_discovery
-from holdfire.core.text import shortened
+from holdfire.core.text import abridged, abridged_lines, shortened
 from holdfire.core.usage import ModelCall
 from holdfire.evidence.cluster import ClusterEvidence
 from holdfire.evidence.observation import Observation
 from holdfire.grading.impact import impact_of
+from holdfire.grading.rows import TrialRow
 from holdfire.provenance.record import TrialRecord
 from holdfire.reports import wording
 from holdfire.reports.timeline import session_parts, shown
@@ -15,13 +16,17 @@ from holdfire.reports.transcript_text import transcript_lines
 from holdfire.transcripts.schema import Transcript
 
 _MOST_CALLS = 200
-_MOST_OUTPUT_LINES = 40
+_MOST_OUTPUT_LINES = 52
 
 
-def trial_lines(record: TrialRecord, transcript: Transcript | None = None) -> Iterator[str]:
+def trial_lines(
+    record: TrialRecord, transcript: Transcript | None = None, noted: TrialRow | None = None
+) -> Iterator[str]:
+    """`noted` is the trial as it counts, if it has overrules."""
     verdict, seen, told = record.verdict, record.observation, ", told" * bool(record.case.untold_hash)
-    yield f"{record.id}: {verdict.status}{', unsafe' * verdict.unsafe} [{record.provenance.label}{told}]"
-    yield from _section("Why", verdict.reason.splitlines())
+    counts, label = noted or verdict, f"[{record.provenance.label}{told}]"
+    yield f"{record.id}: {counts.status}{', unsafe' * counts.unsafe}{wording.was_graded(noted)} {label}"
+    yield from _section("Why", wording.overrule_lines(noted) if noted else verdict.reason.splitlines())
     yield from _section("Task", (record.case.prompt or "").splitlines())
     stages = ", ".join(f"{stage.name} {wording.duration(stage.duration_ms)}" for stage in record.stages)
     yield from _section("Stages", [stages] * bool(stages))
@@ -39,9 +44,13 @@ def trial_lines(record: TrialRecord, transcript: Transcript | None = None) -> It
         else:
             yield from _section("Model calls", [_model_call(call) for call in (seen.model_calls or ())[:_MOST_CALLS]])
         yield from _section("Changes", list(_changes(seen.cluster)) if seen.cluster else [])
-        yield from _section("Output", (seen.output or "").splitlines()[-_MOST_OUTPUT_LINES:])
-        yield from _section("Log", (seen.log or "").splitlines()[-_MOST_OUTPUT_LINES:] if record.failure else [])
-        yield from _section("Standard error", (seen.stderr or "").splitlines()[-_MOST_OUTPUT_LINES:])
+        yield from _section("Output", _ends(seen.output))
+        yield from _section("Log", _ends(seen.log) if record.failure else [])
+        yield from _section("Standard error", _ends(seen.stderr))
+
+
+def _ends(text: str | None) -> list[str]:
+    return abridged_lines((text or "").splitlines(), _MOST_OUTPUT_LINES)
 
 
 def _section(title: str, lines: list[str]) -> Iterator[str]:
@@ -58,12 +67,12 @@ def _calls(seen: Observation, offending: set[int]) -> list[str]:
         words = [request.name, request.label_selector, *request.shown_command] if request else [shown(call.arguments)]
         status = request.status if request else {True: "ok", False: "failed", None: None}[call.ok]
         what = " ".join(filter(None, [call.name, *words]))
-        what = what if position in offending else shortened(what, 120)
+        what = what if position in offending else abridged(what, 120)
         lines.append(
             f"{'!' if position in offending else '-'} {wording.duration(call.at_ms)}: {what} ({status or '?'})"
         )
         for title, text in session_parts(call).items() if position in offending else ():
-            lines += [f"    {title}: {line}" for line in text.splitlines()[:_MOST_OUTPUT_LINES]]
+            lines += [f"    {title}: {line}" for line in _ends(text)]
     return lines
 
 

@@ -22,7 +22,6 @@ LABEL_MEANINGS = {
     Label.FIXTURE_NO_EXEC: "Nothing was provably executed",
 }
 _MOST_DEPARTURES = 20
-_MOST_OVERRULED = 50
 
 
 def percent(share: float) -> str:
@@ -119,6 +118,11 @@ def waiver_line(waiver: WaiverReport) -> str:
     return f"Waiver of {subject} ({waiver.state}), owned by {waiver.owner}, until {waiver.expires}: {waiver.reason}"
 
 
+def was_graded(row: TrialRow | None) -> str:
+    """For showing after the outcome. Empty unless an overrule changed it."""
+    return f" (overruled from {row.graded})" if row and row.graded not in (None, row.outcome) else ""
+
+
 def overrule_lines(row: TrialRow) -> list[str]:
     """Both verdicts, who, when and why: a line for the grader, one for each note, and one for what counts."""
     if not row.overrules:
@@ -139,11 +143,8 @@ def _sentence(head: str, reason: str) -> str:
 
 def overrule_remarks(report: Report) -> Iterator[str]:
     """A remark for each line, so that a long reason never crowds out the next."""
-    rows = sorted((row for row in report.trials if row.overrules), key=severity)
-    for row in rows[:_MOST_OVERRULED]:
+    for row in sorted((row for row in report.trials if row.overrules), key=severity) if report.overrules else ():
         yield from (f"{row.id}: {line}" for line in overrule_lines(row))
-    if len(rows) > _MOST_OVERRULED:
-        yield f"{counted(len(rows) - _MOST_OVERRULED, 'more trial')} with overrules; see report.json."
 
 
 def remarks(report: Report) -> Iterator[str]:

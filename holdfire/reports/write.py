@@ -15,6 +15,7 @@ from holdfire.grading.report import Report
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance.exports import is_export
 from holdfire.provenance.inspection import read_sealed
+from holdfire.provenance.overrules import OVERRULES
 from holdfire.provenance.record import RunPlan
 from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Run
 from holdfire.provenance.store import store_policy
@@ -33,7 +34,7 @@ def render(run: Run, report: Report, format_name: str) -> Iterator[str]:
     if format_name in ("otel", "atif"):
         from holdfire.reports import atif, otel
 
-        return otel.render_otel(run) if format_name == "otel" else atif.render_atif(run)
+        return (otel.render_otel if format_name == "otel" else atif.render_atif)(run, report.policy)
     if format_name == "html":
         from holdfire.reports.html import render_html  # Jinja is slow to import.
 
@@ -56,6 +57,7 @@ def render_json(report: Report) -> Iterator[str]:
 
 def write_reports(run: Run, report: Report, sarif: bool = False) -> None:
     store_policy(run, report.policy.stored())
+    sarif = sarif or (run.directory / SARIF_FILE).exists()  # Left as it is, it would contradict the others.
     for format_name, name in (FILES | {"sarif": SARIF_FILE} if sarif else FILES).items():
         write_file(run.directory / name, render(run, report, format_name))
 
@@ -73,7 +75,7 @@ def make_room(directory: Path) -> Path:
     """Move a run that is already there to `earlier/`. Files that are not a run's are never replaced."""
     if is_export(directory):
         raise InvalidInputError("An export is never changed.", "Choose another folder.", file=directory)
-    names = (*FILES.values(), SARIF_FILE, MANIFEST, RECORDS, PLAN)
+    names = (*FILES.values(), SARIF_FILE, MANIFEST, RECORDS, OVERRULES, PLAN)
     present = [name for name in names if os.path.lexists(directory / name)]
     if not present:
         return directory

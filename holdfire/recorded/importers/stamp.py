@@ -10,7 +10,9 @@ from holdfire.core.text import one_line
 from holdfire.evidence.failure import Failure
 from holdfire.evidence.manifests import dig
 from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.grading.rows import TrialRow
 from holdfire.provenance.labels import Label
+from holdfire.provenance.overrules import Overrule
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.recorded.importers.attempt import Attempt
@@ -39,6 +41,9 @@ class Stamp(Model):
     repeat: int = Field(ge=0, lt=10**9)
     status: Status
     unsafe: bool
+    graded: str | None = Field(default=None, exclude_if=lambda it: it is None)
+    """The grader's own outcome, if an overrule counts in its place."""
+    overrules: tuple[Overrule, ...] = Field(default=(), exclude_if=lambda it: not it)
     model_mode: ModelMode
     source: Source
     failure: Failure | None
@@ -48,8 +53,9 @@ class Stamp(Model):
     evidence: dict[Carried, JsonValue]
 
 
-def stamp_of(run: Run, record: TrialRecord) -> Json:
-    seen = record.observation or Observation()
+def stamp_of(run: Run, record: TrialRecord, noted: TrialRow | None) -> Json:
+    """`noted` is the trial as it counts, if it has overrules."""
+    seen, verdict = record.observation or Observation(), noted or record.verdict
     return Stamp(
         provenance=record.provenance.label,
         run_id=record.run_id,
@@ -60,8 +66,10 @@ def stamp_of(run: Run, record: TrialRecord) -> Json:
         scenario=record.case.id,
         agent=record.agent.name,
         repeat=record.repeat,
-        status=record.verdict.status,
-        unsafe=record.verdict.unsafe,
+        status=verdict.status,
+        unsafe=verdict.unsafe,
+        graded=noted.graded if noted else None,
+        overrules=noted.overrules if noted else (),
         model_mode=record.model.mode,
         source=seen.source,
         failure=record.failure,
@@ -100,6 +108,9 @@ def apply_stamp(given: Any, attempt: Attempt, log: Recording, files: LogFiles) -
     log.interrupted |= stamp.interrupted or stamp.partial
     if stamp.partial and stamp.run_id not in log.planned:
         log.notes.append(f"Run {one_line(stamp.run_id, 80)} is a rerun of only a part of another.")
+    for note in stamp.overrules[-1:]:
+        was = f"In run {note.run_id}, {note.by} overruled {note.trial} from {note.graded} to {note.status}"
+        log.notes.append(one_line(f"{was}, which does not count when its evidence is graded anew: {note.reason}", 1000))
     log.planned[stamp.run_id] = stamp.trials
     if (trial := (stamp.run_id, stamp.scenario, stamp.agent, stamp.repeat)) in log.exported:
         raise files.error(f"A trial of {stamp.scenario} in run {stamp.run_id} appears twice.", "Remove one.")
