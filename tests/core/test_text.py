@@ -11,4 +11,4 @@ def test_ordinary_text_in_any_script_is_untouched():
 
 
 def test_one_line_has_no_breaks_and_a_bounded_length():
-    assert one_line("a\n b\u2028c" + "x" * 50, 8) == "a b cxx…"
+    assert one_line("a\n b\u2028c" + "x" * 50 + "end", 8) == "a b …end"
