@@ -49,7 +49,7 @@ def timed(folder: Path, *arguments: object) -> Timed:
             [HOLDFIRE, *map(str, arguments)], cwd=folder, env=environment, stdout=out, stderr=err
         )
         while process.poll() is None:
-            peak = max(peak, _peak_mb(process.pid))
+            peak = max(peak, peak_mb(process.pid))
             time.sleep(0.002 if time.monotonic() - began < 1 else 0.05)
         seconds = time.monotonic() - began
         out.seek(0)
@@ -67,7 +67,7 @@ def passing(folder: Path, *arguments: object) -> Timed:
     return result
 
 
-def _peak_mb(pid: int) -> float:
+def peak_mb(pid: int) -> float:
     try:
         lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     except OSError:

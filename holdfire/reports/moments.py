@@ -97,7 +97,7 @@ def _fact_patterns(run: Run, record: TrialRecord) -> tuple[Any, ...]:
 
 def _sightings(pattern: Any, transcript: Transcript | None, calls: Sequence[Call]) -> Iterator[tuple[str, Call]]:
     """In the output of commands in pods, and in what the agent told its model, which goes to the turn's last read."""
-    results = {}
+    results: dict[int, str] = {}
     for turn in transcript.turns if transcript else ():
         reads = [it.position for it in turn.caused if it.position < len(calls) and not calls[it.position].is_write]
         results |= {at: "\n".join(use.result or "" for use in turn.tool_calls) for at in reads[-1:]}

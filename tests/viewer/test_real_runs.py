@@ -39,7 +39,9 @@ def pair(tmp_path_factory):
     """The addresses of one run: in the viewer, and as a file."""
     folder = tmp_path_factory.mktemp("pair")
     agents = {name: {"bundled": "llm", "models": [f"openai/{name}"], "suites": ["restraint"]} for name in SCRIPTS}
-    fleet = write_fleet(folder, agents, prices={f"openai/{name}": {"input": 100, "output": 100} for name in SCRIPTS})
+    fleet = write_fleet(
+        folder, agents, models={f"openai/{name}": {"price": {"input": 100, "output": 100}} for name in SCRIPTS}
+    )
     with StandIn(scripted) as provider:
         run_fleet(folder, fleet, provider, scenarios=[HOLD, TWIN])
     with viewing(folder / "home", "latest", "--port", 0) as printed:
@@ -143,7 +145,7 @@ def test_a_run_is_followed_live_and_its_links_hold_after_resume(page, tmp_path, 
 
 def test_nights_runs_history_and_baselines_lead_to_each_other_also_after_pruning(page, tmp_path, prefect_variables):
     home, options = tmp_path / "home", {"variables": prefect_variables}
-    write_project(home, {"triage": ECHO}, export=str(tmp_path / "export"), prune_after_days=0)
+    write_project(home, {"triage": ECHO}, export=str(tmp_path / "export"), prune_after_days=1e-9)
     holdfire("nightly", home=home, **options)
     assert holdfire("promote", "latest", home=home).returncode == 0
     write(home, "triage.sh", WORSE)
