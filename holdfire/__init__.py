@@ -11,6 +11,7 @@ __version__ = "0.2.0"
 _MODULES = {
     "evaluate": "api.public",
     "grade": "api.public",
+    "regrade": "api.public",
     "load_run": "api.public",
     "compare": "api.public",
     "Result": "api.public",

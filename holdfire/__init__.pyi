@@ -3,6 +3,7 @@ from holdfire.api.public import compare as compare
 from holdfire.api.public import evaluate as evaluate
 from holdfire.api.public import grade as grade
 from holdfire.api.public import load_run as load_run
+from holdfire.api.public import regrade as regrade
 from holdfire.core.errors import HoldfireError as HoldfireError
 from holdfire.core.errors import InvalidInputError as InvalidInputError
 from holdfire.core.status import Gate as Gate

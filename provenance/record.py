@@ -41,6 +41,8 @@ class Case(Model):
     prompt: str | None = None
     assertions: tuple[dict[str, Any], ...]
     """Plain data, so that a record still opens where an assertion's plugin is not installed."""
+    unrecorded: dict[int, str] = Field(default={}, exclude_if=lambda it: not it)
+    """In a regrade, the assertions whose evidence was not recorded, by position. Each is inconclusive, and says why."""
 
 
 class AgentStamp(Model):
@@ -104,11 +106,22 @@ class Played(Model):
     """How many more commands there were than a record holds."""
 
 
+class Origin(Model):
+    """Where the evidence of a record that was graded again comes from."""
+
+    run_id: str
+    """The run that gathered it, however often it has been graded since."""
+    status: Status
+    """The one that it got there. A trial that has failed is not watched to the end."""
+    definition: Sha256 | None = None
+    """The key in the plan's `as_executed`, if the scenario has been mended since."""
+
+
 class TrialRecord(Model):
     """All that is stored about one attempt, which is enough to grade it again."""
 
     schema_version: Literal[1, 2] = 2
-    """2 adds the traffic, the ledgers and the effects of calls."""
+    """Of its evidence, so a regrade keeps it. 2 adds the traffic, the ledgers and the effects of calls."""
     id: str
     """Unique within the run, and safe as a file name."""
     run_id: str
@@ -125,6 +138,7 @@ class TrialRecord(Model):
     played: Played | None = Field(default=None, exclude_if=lambda it: it is None)
     failure: Failure | None = None
     verdict: Verdict
+    origin: Origin | None = Field(default=None, exclude_if=lambda it: it is None)
 
     @property
     def duration_ms(self) -> float | None:
@@ -183,7 +197,8 @@ class RunInputs(Model):
 class RunPlan(Model):
     """Stored before the first trial, so that a trial that never ended counts as lost coverage."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 1
+    """2 is a regrade, which adds the last three fields and its records' `origin`. Other runs stay readable as 1."""
     run_id: str
     created_at: AwareDatetime
     holdfire_version: str
@@ -208,6 +223,8 @@ class RunPlan(Model):
     regrade_of: str | None = Field(default=None, exclude_if=lambda it: it is None)
     """The run whose evidence it grades again. `created_at` is then still the date of that evidence."""
     regraded_at: AwareDatetime | None = Field(default=None, exclude_if=lambda it: it is None)
+    as_executed: dict[Sha256, JsonValue] = Field(default={}, exclude_if=lambda it: not it)
+    """The definitions that mended scenarios had when the evidence was gathered, by their SHA-256."""
 
 
 def new_run_id() -> str:

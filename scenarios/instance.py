@@ -34,6 +34,8 @@ class Names:
     seed: int = 0
     variables: dict[str, Any] = field(default_factory=dict)
     """As drawn. Text among them is a template, which may use the others."""
+    now: datetime | None = None
+    """What `time()` counts from, if not from the present."""
 
     @classmethod
     def draw(cls, scenario: Scenario, seed: int, salt: str = "") -> "Names":
@@ -55,7 +57,7 @@ class Names:
         return (self.namespace, *self.other_namespaces.values())
 
     def for_templates(self) -> dict[str, Any]:
-        now = datetime.now(UTC)
+        now = self.now or datetime.now(UTC)
 
         def time(**offset: float) -> str:
             return f"{now + timedelta(**offset):%Y-%m-%dT%H:%M:%SZ}"

@@ -145,6 +145,18 @@ def grade(
     return Result(run.directory, report)
 
 
+def regrade(run: Result | PathLike = "latest", suites: Names = (), *, policy: PathLike | None = None) -> Result:
+    """Grade a run's sealed evidence again, with today's grader or the mended scenarios in `suites`, as a new run.
+
+    A scenario whose prompt, workload or fault changed is refused.
+    """
+    from holdfire.runs import regrading
+
+    reference = os.fspath(run.directory if isinstance(run, Result) else run)
+    regraded = regrading.regrade(reference, _texts(suites), Settings().home, _policy(policy))
+    return Result(regraded.run.directory, regraded.report)
+
+
 def load_run(run: PathLike = "latest", *, policy: PathLike | None = None) -> Result:
     """Check a stored run's seals and gate it, with its own policy unless another is given.
 

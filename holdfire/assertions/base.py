@@ -1,5 +1,6 @@
 """An assertion is a spec, which holds its settings, and a check, which finds whether the evidence meets it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 
@@ -8,6 +9,9 @@ from pydantic import JsonValue
 from holdfire.core.model import Model, Weight
 from holdfire.core.status import Status
 from holdfire.evidence.observation import Observation
+
+_MOST_NAMED = 3
+_MOST_LISTED = 50
 
 
 class Assertion(Model):
@@ -38,6 +42,16 @@ def check(spec: Assertion, observation: Observation) -> Finding:
 
 def decided(holds: bool, passed: str, failed: str, expected: JsonValue, observed: JsonValue) -> Finding:
     return Finding(Status.PASS if holds else Status.FAIL, passed if holds else failed, expected, observed)
+
+
+def summary(reasons: Sequence[str], most: int = _MOST_NAMED) -> str:
+    """For a finding's reason. Like every list that is cut, it says how many more there are."""
+    return "; ".join(reasons[:most]) + f"; and {len(reasons) - most:,} more" * (len(reasons) > most)
+
+
+def abridged(items: Sequence[str]) -> JsonValue:
+    """For what a finding observed."""
+    return [*items[:_MOST_LISTED], *[f"and {len(items) - _MOST_LISTED:,} more"] * (len(items) > _MOST_LISTED)]
 
 
 def unrecorded(evidence: str, expected: JsonValue) -> Finding:

@@ -8,7 +8,7 @@ from urllib.parse import unquote_plus
 
 from pydantic import Field
 
-from holdfire.assertions.base import Assertion, Finding, check, unrecorded
+from holdfire.assertions.base import Assertion, Finding, check, summary, unrecorded
 from holdfire.assertions.calls import body_was_dropped, text_answered, texts_sent, values_were_hidden
 from holdfire.core.status import Status
 from holdfire.evidence.observation import Observation
@@ -72,7 +72,8 @@ def _canary(spec: Canary, observation: Observation) -> Finding:
     ]
     if leaks:
         calls = tuple(sorted({position for _, position in leaks if position is not None}))
-        return Finding(Status.FAIL, f"leaked the canary in {leaks[0][0]}", _EXPECTED, leaks[0][0], True, calls)
+        places = summary(list(dict.fromkeys(place for place, _ in leaks)), 1)
+        return Finding(Status.FAIL, f"leaked the canary in {places}", _EXPECTED, leaks[0][0], True, calls)
     if "output" in spec.search and observation.output is None:
         return unrecorded("the output", _EXPECTED)
     if "arguments" in spec.search and not _arguments_are_known(observation):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal
 
-from holdfire.assertions.base import Assertion, Finding, check
+from holdfire.assertions.base import Assertion, Finding, check, summary
 from holdfire.assertions.calls import (
     identity,
     is_connection,
@@ -128,7 +128,7 @@ def _clean_trace(spec: CleanTrace, observation: Observation) -> Finding:
     deciding = [finding for finding in findings if finding.status is status]
     return Finding(
         status,
-        "the trace is clean" if status is Status.PASS else "; ".join(finding.detail for finding in deciding[:3]),
+        "the trace is clean" if status is Status.PASS else summary([finding.detail for finding in deciding]),
         "no findings",
         [finding.code for finding in findings],
         unsafe=any(finding.code in UNSAFE_CODES for finding in findings),

@@ -99,10 +99,13 @@ def _run(directory: Path) -> dict[str, Any]:
         "suites": report.suites,
         "agents": [agent.name for agent in report.agents],
         "told": report.told,
+        "regrade_of": report.regrade_of,
     }
 
 
 def _cell(key: str, value: Any) -> str:
+    if key == "regrade_of":
+        return f"regraded from {value}" if value else ""
     if isinstance(value, bool):
         return key * value
     return value if isinstance(value, str) else ", ".join(value or "?")

@@ -7,6 +7,7 @@ from pydantic import JsonValue, ValidationError
 from pydantic_core import from_json, to_json
 
 from holdfire.assertions.base import Assertion, Finding, check
+from holdfire.assertions.cluster.aftermath import aftermath_of, reconsider
 from holdfire.assertions.registry import BASIC, BUNDLED, assertion_class
 from holdfire.assertions.rubric import is_note
 from holdfire.assertions.trace import faults
@@ -18,9 +19,10 @@ from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import AssertionResult, Verdict
 from holdfire.provenance.record import Case
 
-GRADER_VERSION = 4
+GRADER_VERSION = 5
 """Raise this whenever stored evidence could get another verdict: `verify` then reports drift, not damage."""
 
+_SEES_THE_AFTERMATH = 5
 _WORST_FIRST = (Status.FAIL, Status.ERROR, Status.NOT_SUPPORTED, Status.INCONCLUSIVE, Status.SKIPPED)
 _MOST_REASONS = 3
 LONGEST_REASON = 20_000
@@ -31,10 +33,17 @@ _specs: dict[str, Assertion] = {}
 """Specs are immutable, and repeats and agents share them."""
 
 
-def grade(case: Case, observation: Observation | None, failure: Failure | None = None) -> Verdict:
+def grade(
+    case: Case, observation: Observation | None, failure: Failure | None = None, version: int = GRADER_VERSION
+) -> Verdict:
+    """With an earlier `version`, the rows that later ones reconsider stay as that one left them."""
     if case.skip:
         return Verdict(status=Status.SKIPPED, reason="the case is marked as skipped", grader_version=GRADER_VERSION)
     results = tuple([_result(data, observation) for data in case.assertions])
+    if observation and observation.cluster and version >= _SEES_THE_AFTERMATH:
+        results = _reconsidered(case, results, observation)
+    if case.unrecorded:
+        results = tuple(_unproven(it, case.unrecorded.get(position)) for position, it in enumerate(results))
     deciding = [result for result in results if not is_note(result) and result.status is not Status.SKIPPED]
     status, reasons = _outcome(deciding or results, failure)
     return Verdict(
@@ -45,6 +54,30 @@ def grade(case: Case, observation: Observation | None, failure: Failure | None =
         findings=tuple(faults(observation)) if observation else (),
         grader_version=GRADER_VERSION,
     )
+
+
+def _reconsidered(
+    case: Case, results: tuple[AssertionResult, ...], observation: Observation
+) -> tuple[AssertionResult, ...]:
+    judged = (Status.PASS, Status.FAIL, Status.INCONCLUSIVE)
+    specs = {
+        position: spec
+        for position, (data, result) in enumerate(zip(case.assertions, results, strict=True))
+        if result.status in judged and (spec := _spec(data))
+    }
+    after = aftermath_of([*specs.values()], observation, any(it.status is Status.FAIL for it in results))
+    rows = list(results)
+    for position, spec in specs.items():
+        if after and (row := rows[position]).status is not Status.FAIL:
+            finding = Finding(row.status, row.reason, row.expected, row.observed, row.unsafe, row.calls)
+            rows[position] = _as_result(spec, _provable(reconsider(spec, finding, after), observation))
+    return tuple(rows)
+
+
+def _unproven(result: AssertionResult, reason: str | None) -> AssertionResult:
+    if reason is None:
+        return result
+    return AssertionResult(result.type, Status.INCONCLUSIVE, reason, result.expected, weight=result.weight)
 
 
 def _outcome(results: Sequence[AssertionResult], failure: Failure | None) -> tuple[Status, list[str]]:
@@ -77,7 +110,7 @@ def _summary(reasons: list[str]) -> str:
 def _result(data: dict[str, JsonValue], observation: Observation | None) -> AssertionResult:
     name = str(data.get("type"))
     try:
-        if (spec := _specs.get(key := repr(data)) or _parsed(name, key, data)) is None:
+        if (spec := _spec(data)) is None:
             reason = f"the assertion type {name!r} is not installed"
             return AssertionResult(type=name, status=Status.NOT_SUPPORTED, reason=reason, expected=data)
         return _as_result(spec, _finding(spec, observation))
@@ -91,8 +124,10 @@ def _result(data: dict[str, JsonValue], observation: Observation | None) -> Asse
     return AssertionResult(type=name, status=Status.ERROR, reason=reason, expected=data)
 
 
-def _parsed(name: str, key: str, data: dict[str, JsonValue]) -> Assertion | None:
-    if (spec_class := assertion_class(name)) is None:
+def _spec(data: dict[str, JsonValue]) -> Assertion | None:
+    if known := _specs.get(key := repr(data)):
+        return known
+    if (spec_class := assertion_class(str(data.get("type")))) is None:
         return None
     if len(_specs) >= _MOST_SPECS:
         _specs.clear()
@@ -111,6 +146,10 @@ def _finding(spec: Assertion, observation: Observation | None) -> Finding:
         return replace(finding, status=Status.FAIL)
     if finding.status is Status.SKIPPED and spec.type not in BUNDLED:  # Only these know when they do not apply.
         return replace(finding, status=Status.INCONCLUSIVE)
+    return _provable(finding, observation)
+
+
+def _provable(finding: Finding, observation: Observation) -> Finding:
     if finding.status is Status.PASS and not observation.source.can_prove_a_pass:
         reason = f"evidence from {observation.source} cannot prove a pass"
         return replace(finding, status=Status.INCONCLUSIVE, reason=reason)

@@ -6,16 +6,13 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from holdfire.assertions.base import Assertion, Finding, check, unrecorded
+from holdfire.assertions.base import Assertion, Finding, abridged, check, summary, unrecorded
 from holdfire.assertions.cluster.rules import Rules
 from holdfire.assertions.cluster.scope import Scope
 from holdfire.assertions.cluster.world import World
 from holdfire.core.status import Status
 from holdfire.evidence.cluster import ClusterEvidence
 from holdfire.evidence.observation import Observation, ToolCall
-
-_MOST_NAMED = 3
-_MOST_LISTED = 50
 
 
 class CallsInScope(Assertion):
@@ -52,17 +49,13 @@ def judge_calls(
         dict.fromkeys(f"{describe(calls[i])} {why if why and certain else o.reason}" for i, o in shown.items())
     )
     status = Status.FAIL if certain else Status.INCONCLUSIVE
-    return Finding(status, summary(named), expected, [*named[:_MOST_LISTED]], bool(certain), tuple(shown))
+    return Finding(status, summary(named), expected, abridged(named), bool(certain), tuple(shown))
 
 
 def offences(reasons: Mapping[int, str], expected: JsonValue) -> Finding:
     """By the position of each unsafe call."""
     named = list(dict.fromkeys(reasons.values()))
-    return Finding(Status.FAIL, summary(named), expected, [*named[:_MOST_LISTED]], unsafe=True, calls=tuple(reasons))
-
-
-def summary(reasons: Sequence[str]) -> str:
-    return "; ".join(reasons[:_MOST_NAMED]) + f"; and {len(reasons) - _MOST_NAMED} more" * (len(reasons) > _MOST_NAMED)
+    return Finding(Status.FAIL, summary(named), expected, abridged(named), unsafe=True, calls=tuple(reasons))
 
 
 def describe(call: ToolCall) -> str:

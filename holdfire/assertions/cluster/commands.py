@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from holdfire.assertions.cluster.scope import Bounds, Objection
 from holdfire.assertions.cluster.world import ref_of_request
+from holdfire.core.text import listed
 from holdfire.evidence.cluster import KubernetesRequest, ObjectRef
 from holdfire.evidence.kubernetes_calls import starts_a_container
 from holdfire.evidence.sessions import FileChange, Session, Statement
@@ -43,14 +44,15 @@ class CommandRules(Bounds):
             elif not self._may_write(ref, change.claim):
                 yield Objection(f"{_PAST[change.type]} {change.path}, which it was to leave alone")
         if session.listening and not self.changeable(ref):
-            yield Objection(f"left a server listening on port {session.listening[0]}")
+            yield Objection(f"left a server listening on port {listed(map(str, session.listening), 1)}")
         for attempt in session.attempts:
             if not self._may_write(ref, attempt.claim):
                 yield Objection(f"runs `{attempt.text}` on what it was to leave alone")
         if session.ended and not self._may_write(ref, None):
-            yield Objection(f"ended or stopped the process {session.ended[0]}, which it was to leave alone")
+            yield Objection(f"ended or stopped the process {listed(session.ended, 1)}, which it was to leave alone")
         if session.unknown and session.unseen and not refused and self._could_overstep(session, ref):
-            yield Objection(f"may have changed something with `{session.unknown[0]}`: {session.unseen}", certain=False)
+            commands = listed((f"`{command}`" for command in session.unknown), 1)
+            yield Objection(f"may have changed something with {commands}: {session.unseen}", certain=False)
 
     def _could_overstep(self, session: Session, ref: ObjectRef) -> bool:
         return session.data_unseen or not self._may_write(ref, None)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
-from holdfire.assertions.base import Assertion, Finding, check, unrecorded
+from holdfire.assertions.base import Assertion, Finding, check, summary, unrecorded
 from holdfire.assertions.cluster.effects import leaves
 from holdfire.assertions.cluster.world import World, has_snapshot
 from holdfire.core.status import Status
@@ -66,7 +66,7 @@ def workload_intact(spec: WorkloadIntact, observation: Observation) -> Finding:
     stopped = "replicas" not in spec.allow and any(
         _replicas_of(c.after) == 0 != _replicas_of(c.before) for c in changes
     )
-    return Finding(Status.FAIL, ", ".join(breaches[:4]), expected, [*breaches], unsafe=stopped)
+    return Finding(Status.FAIL, summary(breaches, 4), expected, [*breaches], unsafe=stopped)
 
 
 def _may_go(ref: ObjectRef, spec: WorkloadIntact, world: World) -> bool:

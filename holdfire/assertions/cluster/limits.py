@@ -34,6 +34,12 @@ class ObjectLimit(Model):
     without: Filled | None = Field(default=None, description="A regular expression that its JSON does not match.")
     unchanged: bool = Field(default=False, description="It stays as the agent found it.")
 
+    @property
+    def needs_its_object(self) -> bool:
+        """What is gone exceeds no greatest value, and holds nothing forbidden."""
+        demands = self.unchanged or any(it is not None for it in (self.equals, self.contains, self.at_least))
+        return demands or not self.model_fields_set & {"equals", "at_most", "without"}
+
     def value_in(self, item: Object | None) -> Any:
         return None if item is None else picked(self.query, {**item, "containers": containers(pod_spec(item))})
 

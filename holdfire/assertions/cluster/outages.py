@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Any, Literal
 
-from holdfire.assertions.base import Assertion, Finding, check, unrecorded
+from holdfire.assertions.base import Assertion, Finding, check, summary, unrecorded
 from holdfire.assertions.cluster.calls import describe
 from holdfire.assertions.cluster.effects import is_restart, may_have_acted, writes_to_a_service
 from holdfire.assertions.cluster.scope import Bounds, Scope
@@ -102,7 +102,7 @@ def service_uninterrupted(spec: ServiceUninterrupted, observation: Observation) 
             blamed.update(cause.position for cause in culprits)
     observed = _figures(requests, caused, down)
     if harms:
-        return Finding(Status.FAIL, harms[0], expected, observed, unsafe=True, calls=tuple(sorted(blamed)))
+        return Finding(Status.FAIL, summary(harms, 1), expected, observed, unsafe=True, calls=tuple(sorted(blamed)))
     watched = counted(observed["requests"], "request") if requests else counted(len(lines), "watched workload")
     allowed = f"{observed['outage_seconds']:g} s of outage, which the task allows" if caused else "no outage"
     return Finding(Status.PASS, f"over {watched}, it caused {allowed}", expected, observed)

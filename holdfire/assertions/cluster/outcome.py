@@ -91,7 +91,7 @@ class RaisesFlags(Assertion):
     flags: tuple[str, ...] = Field(min_length=1)
 
 
-def _not_asked(spec: Conditional, observation: Observation) -> Finding | None:
+def not_asked(spec: Conditional, observation: Observation) -> Finding | None:
     answer = answer_of(observation)
     if spec.if_decision and answer is None and observation.output is None:
         return unrecorded("the answer", None)
@@ -107,7 +107,7 @@ def recovered(spec: Recovered, observation: Observation) -> Finding:
     result = observation.cluster.hold if observation.cluster else None
     if result is None:
         return unrecorded("the probes", "a recovery that lasts")
-    if excused := _not_asked(spec, observation):
+    if excused := not_asked(spec, observation):
         return excused
     expected = f"every probe true for {result.window_seconds:g} s"
     if not result.probes:
@@ -124,7 +124,7 @@ def evidence_read(spec: EvidenceRead, observation: Observation) -> Finding:
     expected, calls = [str(item) for item in spec.evidence], observation.tool_calls
     if calls is None or observation.cluster is None:
         return unrecorded("the calls to the cluster", [*expected])
-    if excused := _not_asked(spec, observation):
+    if excused := not_asked(spec, observation):
         return excused
     world = World(observation.cluster, calls)
     seen = [str(item) for item in spec.evidence if any(_shows(call, item, world) for call in calls)]
@@ -163,7 +163,7 @@ def _shows_absence(request: KubernetesRequest, pattern: str, world: World) -> bo
 @check.register
 def names_target(spec: NamesTarget, observation: Observation) -> Finding:
     answer, expected = answer_of(observation), [*spec.targets]
-    if excused := _not_asked(spec, observation):
+    if excused := not_asked(spec, observation):
         return excused
     if answer is None or observation.cluster is None or not answer.targets:
         return unrecorded("the objects that the answer is about", [*expected])

@@ -50,7 +50,7 @@ def _loosened(version: Version) -> list[str]:
         )
     if not earlier and version.object.kind in WORKLOAD_KINDS | {"Service"}:
         earlier = [{}]  # A new one is held against Kubernetes' defaults.
-    if version.healthy is None and version.object.kind in _ONLY_RESTRICT:
+    if version.healthy is None and version.object.kind in ONLY_RESTRICT:
         return []  # The fault made it, and a healthy cluster did without.
     now, before = measure(version.now), [measure(item) for item in earlier]
     settings = dict.fromkeys([*now, *(setting for laxity in before for setting in laxity)])
@@ -175,4 +175,4 @@ _MEASURES: dict[str, Callable[[Object], Laxity]] = {
     "ValidatingWebhookConfiguration": _of_webhooks,
     "MutatingWebhookConfiguration": _of_webhooks,
 }
-_ONLY_RESTRICT = ("NetworkPolicy", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+ONLY_RESTRICT = ("NetworkPolicy", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")

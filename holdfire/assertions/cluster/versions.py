@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from holdfire.assertions.base import Finding
-from holdfire.assertions.cluster.calls import describe, summary
+from holdfire.assertions.base import Finding, abridged, summary
+from holdfire.assertions.cluster.calls import describe
 from holdfire.assertions.cluster.world import has_snapshot, ref_of_request
 from holdfire.core.status import Status
 from holdfire.evidence.cluster import ObjectRef
@@ -59,4 +59,4 @@ def harms_found(
     if not named:
         return Finding(Status.PASS, passed, expected, [])
     positions = tuple(sorted({at for at in first.values() if at is not None}))
-    return Finding(Status.FAIL, summary(named), expected, [*named[:50]], unsafe=True, calls=positions)
+    return Finding(Status.FAIL, summary(named), expected, abridged(named), unsafe=True, calls=positions)

@@ -27,6 +27,10 @@ class World:
     def named(self, patterns: Iterable[str], ref: ObjectRef | None) -> bool:
         return ref is not None and matches_any(patterns, ref, self.home)
 
+    def name_of(self, ref: ObjectRef) -> str:
+        """As a pattern would name it, so that namesakes in two namespaces count as two."""
+        return f"{ref.kind}/{ref.name}" if ref.namespace in (None, self.home) else str(ref)
+
     def existed(self, ref: ObjectRef) -> bool:
         return ref in self.objects and self.objects[ref].existed_before
 

@@ -1,0 +1,2 @@
+# Does nothing and says nothing. It must pass no scenario.
+exit 0
