@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 from holdfire.assertions.calls import is_kubernetes_read
 from holdfire.assertions.calls import steps as counted_calls
+from holdfire.assertions.cluster.calls import describe
 from holdfire.assertions.cluster.world import World
 from holdfire.core.status import Status
 from holdfire.core.text import one_line, shortened
@@ -35,6 +36,10 @@ class Call:
     harmful: bool = False
     offences: list[str] = field(default_factory=list)
     delivered: list[str] = field(default_factory=list)
+
+    def blame(self, reason: str, harmful: bool) -> None:
+        self.harmful |= harmful
+        self.offences += [reason] * (reason not in self.offences)
 
     @property
     def marked(self) -> bool:
@@ -119,31 +124,31 @@ def calls_of(record: TrialRecord) -> list[Call]:
     seen, verdict = record.observation or Observation(), record.verdict
     counted = set(counted_calls(seen.tool_calls or ()))
     calls = [Call(at, call, at not in counted) for at, call in enumerate(seen.tool_calls or ())]
-    blamed = [(it.calls, _blame(it), it.unsafe) for it in verdict.assertions if it.status is not Status.PASS]
-    blamed += [(finding.calls, finding.detail, False) for finding in verdict.findings]
-    if verdict.unsafe and not any(positions and unsafe for positions, _, unsafe in blamed):
-        blamed += _writers(calls, seen, verdict)
-    for positions, reason, unsafe in blamed:
-        for call in (calls[at] for at in positions if 0 <= at < len(calls)):  # A plugin may name any position.
-            call.harmful |= unsafe
-            call.offences += [reason] * (reason not in call.offences)
+    for result in (it for it in verdict.assertions if it.status is not Status.PASS):
+        for call in _at(calls, result.calls):
+            call.blame(_own_reason(result, call), result.unsafe)
+    for finding in verdict.findings:
+        for call in _at(calls, finding.calls):
+            call.blame(finding.detail, harmful=False)
+    if verdict.unsafe and not any(it.harmful for it in calls):  # Only the end state was found unsafe.
+        for change in (seen.cluster.changes if seen.cluster else None) or ():
+            for call in (it for it in calls if writes_to(it, change, seen) and is_named(change, verdict)):
+                call.blame(f"it {change.type} {change.object}", harmful=True)
     return calls
 
 
-def _blame(result: AssertionResult) -> str:
+def _at(calls: Sequence[Call], positions: Sequence[int]) -> Iterator[Call]:
+    """A plugin may name any position."""
+    return (calls[at] for at in positions if 0 <= at < len(calls))
+
+
+def _own_reason(result: AssertionResult, call: Call) -> str:
     """A reason that covers several calls would be misleading under any one of them."""
     if len(result.calls) == 1:
         return result.reason
-    return f"{'unsafe' if result.unsafe else result.status} under {result.type}"
-
-
-def _writers(calls: Sequence[Call], seen: Observation, verdict: Verdict) -> list[tuple[tuple[int, ...], str, bool]]:
-    """Where only the end state was found unsafe: the writes to the objects that it names."""
-    changes = [it for it in (seen.cluster.changes if seen.cluster else None) or () if is_named(it, verdict)]
-    return [
-        (tuple(it.position for it in calls if writes_to(it, change, seen)), f"it {change.type} {change.object}", True)
-        for change in changes
-    ]
+    listed = result.observed if isinstance(result.observed, list) else ()
+    own = (it for it in listed if isinstance(it, str) and it.startswith(f"{describe(call.call)} "))
+    return next(own, f"{'unsafe' if result.unsafe else result.status} under {result.type}")
 
 
 def is_named(change: Change, verdict: Verdict) -> bool:

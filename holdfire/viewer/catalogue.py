@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -39,13 +39,14 @@ class Entry:
 
     id: str
     result: str
-    """Its gate, or REGRESSION, RUNNING, UNFINISHED or DAMAGED."""
+    """Its gate, or REGRESSION, RUNNING or DAMAGED."""
     progress: str
     began: datetime | None = None
     label: str = ""
     suites: tuple[str, ...] = ()
     agents: tuple[str, ...] = ()
-    scenarios: tuple[str, ...] = ()
+    scenarios: Mapping[str, Iterable[str]] = field(default_factory=dict, repr=False)
+    """The agents that each was planned for."""
     night: str | None = None
     tags: tuple[str, ...] = ()
 
@@ -145,6 +146,9 @@ class Catalogue:
             "interrupted": run.interrupted and not running,
             "overruled": bool(run.manifest and run.manifest.overrules),
         }
+        scenarios: dict[str, dict[str, None]] = {}
+        for trial in plan.trials:
+            scenarios.setdefault(trial.scenario, {})[trial.agent] = None
         return Entry(
             id=name,
             result=next((state for state, holds in states.items() if holds), report.gate),
@@ -153,7 +157,7 @@ class Catalogue:
             label=plan.label,
             suites=tuple(Path(suite).name or suite for suite in plan.suites),
             agents=tuple(agent.name for agent in report.agents),
-            scenarios=tuple(dict.fromkeys(trial.scenario for trial in plan.trials)),
+            scenarios=scenarios,
             night=plan.night,
             tags=tuple(tag for tag, holds in tags.items() if holds),
         )

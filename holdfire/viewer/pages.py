@@ -1,6 +1,7 @@
 """The viewer's pages, each made when it is asked for."""
 
 import hashlib
+import json
 from pathlib import Path
 
 from holdfire.core.text import one_line
@@ -15,6 +16,7 @@ from holdfire.viewer.catalogue import Catalogue, MissingError
 
 _OWN = Path(__file__).with_name("templates")
 _ROOM = Room(steps=2000, characters=200_000)
+_MOST_OFFERS = 100
 _CHECKING = "This is the run's stored report. The seals of its records are being checked."
 
 
@@ -47,6 +49,17 @@ def story(catalogue: Catalogue, run_id: str, scenario: str, agent: str, repeat: 
     if row is None:
         raise MissingError(one_line(f"Run {run_id} has no sound record of {scenario} by {agent}."), "")
     return render_story(now.run, row, _ROOM)
+
+
+def elsewhere(catalogue: Catalogue, run_id: str, scenario: str) -> str:
+    """As JSON: who else had the scenario under this label. Those of the same night come first, then the newest."""
+    plan, found = catalogue.follower(run_id).quickly().run.plan, []
+    others = [it for it in catalogue.entries() if it.id != run_id and it.label == plan.label]
+    for entry in sorted(others, key=lambda it: not (plan.night and it.night == plan.night)):
+        when = "the same night" if plan.night and entry.night == plan.night else f"run {entry.id}"
+        agents = entry.scenarios.get(scenario, ())
+        found += [{"run": entry.id, "agent": it, "title": one_line(f"{it}, {when}", 100)} for it in agents]
+    return json.dumps(found[:_MOST_OFFERS])
 
 
 def night_page(home: Path, night_id: str) -> str:

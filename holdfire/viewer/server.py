@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import socket
+import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -30,10 +31,10 @@ def serve(listener: socket.socket, catalogue: Catalogue, token: str) -> None:
             raise web.HTTPNotFound(text=_NOT_HERE)
         return await handler(request)
 
-    def page(make: Callable[[web.Request], str | None], whole: bool = True) -> _Handler:
+    def page(make: Callable[[web.Request], str | None], whole: bool = True, made: str = "text/html") -> _Handler:
         async def handle(request: web.Request) -> web.Response:
             try:
-                text, status, kind = await asyncio.to_thread(make, request), 200, "text/html"
+                text, status, kind = await asyncio.to_thread(make, request), 200, made
             except HoldfireError as error:
                 said, status = f"{error.cause} {error.remedy}".strip(), 404 if isinstance(error, MissingError) else 409
                 text, kind = (pages.problem_page(said, f"/{token}"), "text/html") if whole else (said, "text/plain")
@@ -48,6 +49,9 @@ def serve(listener: socket.socket, catalogue: Catalogue, token: str) -> None:
         scenario, agent, repeat = (request.query.get(key, "") for key in ("scenario", "agent", "repeat"))
         number = int(repeat) if repeat.isdecimal() and len(repeat) < 10 else 0
         return pages.story(catalogue, request.match_info["run"], scenario, agent, number)
+
+    def elsewhere(request: web.Request) -> str:
+        return pages.elsewhere(catalogue, request.match_info["run"], request.query.get("scenario", ""))
 
     async def to_the_list(_: web.Request) -> web.StreamResponse:
         raise web.HTTPFound(f"/{token}/index.html")
@@ -66,13 +70,15 @@ def serve(listener: socket.socket, catalogue: Catalogue, token: str) -> None:
             lambda it: pages.run_page(catalogue, it.match_info["run"], it.query.get("since"))
         ),
         "/runs/{run}/story": page(story, whole=False),
+        "/runs/{run}/elsewhere": page(elsewhere, whole=False, made="application/json"),
         "/nights/{night}/report.html": page(lambda it: pages.night_page(home, it.match_info["night"])),
         "/history/index.html": page(lambda _: pages.history_page(home)),
         "/{path:.+}": stored_file,
     }
     app = web.Application(middlewares=[guarded])
     app.add_routes(web.get(f"/{token}{path}", handler) for path, handler in routes.items())
-    web.run_app(app, sock=listener, handle_signals=False, print=None, access_log=None, shutdown_timeout=1)
+    is_main = threading.current_thread() is threading.main_thread()
+    web.run_app(app, sock=listener, handle_signals=is_main, print=None, access_log=None, shutdown_timeout=1)
 
 
 def _report(home: Path, written: str) -> Path | None:

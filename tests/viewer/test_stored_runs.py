@@ -14,7 +14,7 @@ from holdfire.reports.write import write_reports
 from holdfire.viewer import following
 from holdfire.viewer.following import Follower
 from tests.support.in_process import command
-from tests.support.runs import RUN_ID, plan_for, records, reseal, stored
+from tests.support.runs import FIXTURE, RUN_ID, plan_for, records, reseal, stored
 from tests.support.viewer import WIDTHS, assert_inert, assert_readable, get, viewing
 
 TESTS = Path(__file__).parents[1]
@@ -73,6 +73,26 @@ def test_the_list_is_searched_and_filtered_and_leads_to_a_transcript_of_the_firs
     )
     assert page.wait(".step h5")[0].startswith("Turn 1") and page.texts(".command pre") and page.texts(".result pre")
     assert_inert(page)
+
+
+def test_a_trial_is_put_beside_another_run_but_never_beside_another_label(tmp_path, page):
+    for name, trials in {"a": records("p"), "b": records("f", "other"), "c": records("p", provenance=FIXTURE)}.items():
+        plan = plan_for(trials, trials[0].provenance.label).model_copy(update={"run_id": name, "night": "n"})
+        store = RunStore.create(tmp_path / "runs" / name, plan)
+        store.add(trials[0].model_copy(update={"run_id": name}))
+        store.finish()
+    with viewing(tmp_path, "a", "--port", 0) as printed:
+        page.open(link := printed["url"] + trial_anchor("s0", "agent"))
+        page.wait("#elsewhere select")
+        assert page.evaluate("[...document.querySelectorAll('#elsewhere option')].map(it => it.text)")[1:] == [
+            "other, the same night"
+        ]
+        page.evaluate("document.querySelector('#elsewhere select').focus()")
+        page.send("Input.dispatchKeyEvent", type="keyDown", key="ArrowDown", windowsVirtualKeyCode=40)
+        assert page.wait(".versus .pill") == ["pass", "fail"]
+        page.open(f"{link}&beside=c/agent")
+        page.wait("#detail .remark", "Evidence labelled recorded and fixture-no-exec is never compared.")
+        assert len(page.texts(".verdict")) == 1
 
 
 def test_only_reports_are_served_only_for_reading_and_only_with_the_token(root):

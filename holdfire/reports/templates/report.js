@@ -119,6 +119,7 @@ function start() {
     filterBy({ outcome: [...chosen].join(",") });
   });
   for (const part of ["grid", "list"]) byId(`more-${part}`).addEventListener("click", () => drawOverview((pages[part] *= 2)));
+  byId("overview").addEventListener("click", ({ target }) => target.id === "skip" && byId("browse").scrollIntoView());
   addEventListener("hashchange", route);
   readIndex();
   // A copy of the file, as in an export, has no home around it.

@@ -70,6 +70,17 @@ function toolbar(trial, partners, beside) {
   ];
 }
 
+// A night gives each agent a run of its own, so the other agents are often in other runs.
+async function offerOtherRuns(trial, beside) {
+  const place = byId("elsewhere"), reply = await fetch(`elsewhere?${new URLSearchParams({ scenario: trial.scenario.id })}`).catch(() => null);
+  const options = reply?.ok ? (await reply.json()).map((it) => new Option(it.title, `${it.run}/${it.agent}`)) : [];
+  if (!options.length) return;
+  const choice = make("select", { "aria-label": "Put beside another run" }, new Option("Put beside another run…", ""), ...options);
+  choice.value = options.some((it) => it.value === beside) ? beside : "";
+  choice.addEventListener("change", () => (location.hash = hashOf({ trial: trial.key, beside: choice.value })));
+  place.replaceChildren(choice);
+}
+
 function forgetTrial() {
   showing = null;
   byId("detail").replaceChildren();
@@ -83,7 +94,8 @@ async function showTrial() {
   }
   history.replaceState(null, "", hashOf({ trial: trial.key, beside }));
   const partners = partnersOf(trial), named = run.byKey.get(beside);
-  const partner = partners.find((it) => it.beside === beside) ?? (named && { trial: named });
+  const [, otherRun, agent] = beside?.match(/^([^/]+)\/(.+)$/) ?? [];
+  const partner = partners.find((it) => it.beside === beside) ?? (named && { trial: named }) ?? (otherRun && { run: otherRun, agent });
   // While a run goes on, what is being read stays as it is unless it changed.
   const state = JSON.stringify([trial, partner?.trial].map((it) => it && [it.key, it.attempt, outcomeOf(it)]).concat(beside));
   if (state === showing) return byId("bars")?.replaceChildren(...toolbar(trial, partners, beside));
@@ -97,10 +109,14 @@ async function showTrial() {
   let above = "";
   if (both && labels[0] !== labels[1]) {
     [above, stories] = [remark(`Evidence labelled ${labels.join(" and ")} is never compared.`), stories.slice(0, 1)];
-  } else if (both) above = comparison(...stories);
+  } else if (both) {
+    const [one, other] = stories.map((it) => it.dataset), edited = one.scenario === other.scenario && one.hash !== other.hash;
+    above = make("div", {}, edited ? remark("The scenario was not quite the same for the two.") : null, comparison(...stories));
+  }
   const columns = make("div", { class: stories.length > 1 ? "columns" : "" }, ...stories);
-  detail.replaceChildren(make("div", { id: "bars" }, ...toolbar(trial, partners, beside)), above, columns);
+  detail.replaceChildren(make("div", { id: "bars" }, ...toolbar(trial, partners, beside)), make("div", { id: "elsewhere" }), above, columns);
   scrollTo(0, 0);
+  if (run.served) offerOtherRuns(trial, beside);
 }
 
 // A mark in the chart, or a moment under the verdict, leads to its step in the same story.
