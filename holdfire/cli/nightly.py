@@ -110,13 +110,14 @@ def history(
     nights: Annotated[int | None, typer.Option(min=1, help="How many of the last to show. Default: 60.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rebuild the page of trends across nights."""
+    """Rebuild the page of trends across nights, and the page of each night."""
     from holdfire.core.text import counted, listed
     from holdfire.nightly.history import SHOWN_NIGHTS, rebuild_history
     from holdfire.nightly.plan import place_of
+    from holdfire.nightly.retirement import fleet_here
     from holdfire.nightly.wording import local_history, outcome
 
-    page = rebuild_history(place_of("history", place, fleet), nights or SHOWN_NIGHTS)
+    page = rebuild_history(place_of("history", place, fleet), nights or SHOWN_NIGHTS, fleet_here(fleet))
     if page.unreadable:
         print_lines([f"holdfire: left out, as damaged or too new: {listed(page.unreadable)}"], sys.stderr)
     if as_json:
@@ -125,9 +126,10 @@ def history(
         return
     for series in page.series:
         flaky = f"; flaky: {listed(it.scenario for it in series.flaky)}" if series.flaky else ""
-        count, last = counted(len(series.points), "night"), outcome(series.points[-1].agent)
+        count = counted(len(series.points), "night")
+        last = "retired" if series.retired else f"last {outcome(series.points[-1].agent)}"
         kind = f"{series.label or 'no label'}{', told' * series.told}"
-        print_lines([f"{series.agent} ({kind}): {count}, last {last}{flaky}"])
+        print_lines([f"{series.agent} ({kind}): {count}, {last}{flaky}"])
     if not page.series:
         print_lines(["No night is in this history yet. `holdfire nightly` runs one."])
     print_lines(f"History: {it}" for it in dict.fromkeys((page.location, str(local_history()))))
@@ -150,6 +152,7 @@ def _described(series: "Series") -> dict[str, Any]:
         "agent": series.agent,
         "provenance": series.label,
         "told": series.told,
+        "retired": series.retired,
         "nights": nights,
         "flaky": [*map(asdict, series.flaky)],
     }

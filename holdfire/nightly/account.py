@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode, Gate
 from holdfire.grading import gate as gating
-from holdfire.grading.compare import Outcome, sides_of
+from holdfire.grading.compare import Change, Outcome, sides_of
 from holdfire.grading.report import Report
 from holdfire.grading.standing import Standing
 from holdfire.grading.totals import Totals
@@ -91,6 +91,13 @@ class AgentNight(Model):
         return self.comparison is not None and self.comparison.regressed
 
     @property
+    def regressions(self) -> list[str]:
+        """The scenarios behind a regression. If only their sum shows it, all those that dropped."""
+        changes = (self.comparison.changes or ()) if self.comparison and self.regressed else ()
+        proven = [it.scenario for it in changes if it.change in (Change.NEW_UNSAFE, Change.REGRESSION)]
+        return proven or [it.scenario for it in changes if it.change in (Change.UNPROVEN_DROP, Change.NOISE)]
+
+    @property
     def gate(self) -> Gate:
         """GO_CANDIDATE only for a whole run that met its thresholds and held against a baseline."""
         return gating.worst(
@@ -110,6 +117,17 @@ class Problem(Model):
     message: str
 
 
+class FleetStamp(Model):
+    """The fleet that a night was drawn from, so that a history can tell when an agent has left it."""
+
+    file: str
+    """The fleet file's name, after that of its folder."""
+    runner: str
+    """A digest of the machine's name and the file's whole path."""
+    agents: tuple[str, ...]
+    """All of them, also those that the night did not run."""
+
+
 class Night(Model):
     """What a night found. It is stored after every step."""
 
@@ -125,6 +143,8 @@ class Night(Model):
     problems: tuple[Problem, ...] = ()
     notified: tuple[str, ...] = ()
     pruned: tuple[str, ...] = ()
+    fleet: FleetStamp | None = None
+    """None in the nights of earlier versions."""
 
     @property
     def order(self) -> tuple[datetime, str]:

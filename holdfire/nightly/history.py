@@ -1,18 +1,21 @@
 """The history: each night's account, in a folder or on S3, and the page with a series for each agent and label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from holdfire.core.errors import HoldfireError
 from holdfire.core.settings import Settings
 from holdfire.nightly import wording as words
-from holdfire.nightly.account import Night
+from holdfire.nightly.account import FleetStamp, Night
 from holdfire.nightly.links import Links, StoredLinks
+from holdfire.nightly.report import render_night_html, rewrite_nights
+from holdfire.nightly.retirement import fleet_here, retired_agents
 from holdfire.nightly.series import Series, series_of
 from holdfire.nightly.stored import known_nights as known_nights
 from holdfire.nightly.stored import unsealed_night
-from holdfire.provenance.places import Place, for_each
+from holdfire.provenance.places import Folder, Place, for_each
 from holdfire.provenance.seal import Sealed
 from holdfire.reports.html import render_page
 from holdfire.reports.write import write_file
@@ -28,9 +31,15 @@ class HistoryPage:
     """What the page of trends shows, and where it is."""
 
     location: str
-    nights: int
+    shown: Sequence[Night]
+    """Oldest first."""
+    stored: int
     series: list[Series]
     unreadable: list[str]
+
+    @property
+    def nights(self) -> int:
+        return len(self.shown)
 
 
 def keep_night(place: Place, night: Night) -> None:
@@ -49,31 +58,78 @@ def _outbox(place: Place) -> Path:
     return Settings().home / "history-unsent" / Sealed.of(place.location.encode()).sha256[:16]
 
 
-def rebuild_history(place: Place, most: int = SHOWN_NIGHTS) -> HistoryPage:
-    """Writes the page there, and a copy in the home whose links work from the home."""
+def rebuild_history(
+    place: Place, most: int = SHOWN_NIGHTS, fleet: FleetStamp | None = None, tonight: Night | None = None
+) -> HistoryPage:
+    """Writes the page there, a copy in the home whose links work from the home, and the home's nights again.
+
+    `fleet` is the fleet file as it is now, and `tonight` is added to the history first.
+    """
+    own = known_nights(Settings().home)
+    local = Folder(words.local_history().parent)
+    try:
+        shown, unreadable, stored = _fetch(place, most, tonight)
+    except HoldfireError:
+        with suppress(HoldfireError):  # Runs may have been pruned, and the home's pages must not lead to them.
+            rewrite_nights(own)
+            _write_pages(local, _page_of(own[-most:], len(own), fleet), own)
+        raise
+    page = _page_of(shown, stored, fleet, f"{place.location}/{_PAGE}", unreadable)
+    try:
+        rewrite_nights(own)
+    finally:
+        _write_pages(local, page, own)
+        if place.location != local.location:
+            _write_pages(place, page, own)
+    return page
+
+
+def _fetch(place: Place, most: int, tonight: Night | None) -> tuple[list[Night], list[str], int]:
+    """The last nights, the names of those among them that cannot be read, and how many there are in all."""
+    if tonight:
+        keep_night(place, tonight)
     for path in sorted(_outbox(place).glob("*.json")):
         if unsent := unsealed_night(path.read_bytes()):
             keep_night(place, unsent)
     folder = place.child(_NIGHTS)
     names = sorted(name for name in folder.names() if name.endswith(".json"))
-    nights: dict[str, Night | None] = dict.fromkeys(names[-most:])
-    for_each(names[-most:], lambda name: nights.update({name: unsealed_night(folder.read(name))}))
-    unreadable = [name for name, night in nights.items() if night is None]
-    shown = list(filter(None, nights.values()))
-    page = HistoryPage(f"{place.location}/{_PAGE}", len(shown), series_of(shown), unreadable)
-    local = words.local_history()
-    write_file(local, _render(page, len(names), StoredLinks(shown, str(local.parent))))
-    if page.location != str(local):
-        links = StoredLinks(shown, place.location, place.location)
-        place.write(_PAGE, "".join(_render(page, len(names), links)).encode(errors="replace"))
-    return page
+    read: dict[str, Night | None] = dict.fromkeys(names[-most:])
+    for_each(names[-most:], lambda name: read.update({name: unsealed_night(folder.read(name))}))
+    nights = {name: night for name, night in read.items() if night and name == f"{night.id}.json"}
+    return sorted(nights.values(), key=lambda it: it.order), [name for name in read if name not in nights], len(names)
+
+
+def _page_of(
+    shown: Sequence[Night], stored: int, fleet: FleetStamp | None, location: str = _PAGE, unreadable: Sequence[str] = ()
+) -> HistoryPage:
+    return HistoryPage(location, shown, stored, series_of(shown, retired_agents(shown, fleet)), list(unreadable))
+
+
+def _write_pages(place: Place, page: HistoryPage, own: Sequence[Night]) -> None:
+    """A night whose own page is out of reach, on another runner or seen from S3, gets one beside its account."""
+    nights = [*own, *page.shown]
+    near = StoredLinks(nights, place.location)
+    far = {f"{_NIGHTS}/{it.id}.html": it for it in page.shown if not near.night(it.id)}
+    links = StoredLinks(nights, place.location, place.location, {it.id for it in far.values()})
+    inner = links.within(f"{place.location}/{_NIGHTS}")
+    if (
+        page.stored > page.nights > 1
+    ):  # The night before the oldest is not read, so that page's link to it would be lost.
+        oldest = f"{_NIGHTS}/{page.shown[0].id}.html"
+        far = {name: it for name, it in far.items() if name != oldest or place.read(name) is None}
+    pages = {name: _encoded(render_night_html(night, inner)) for name, night in far.items()}
+    for_each(list(pages), lambda name: place.write(name, pages[name]))
+    place.write(_PAGE, _encoded(_render(page, links)))
+
+
+def _encoded(pieces: Iterable[str]) -> bytes:
+    return "".join(pieces).encode(errors="replace")
 
 
 def render_history(nights: Sequence[Night], links: Links, most: int = SHOWN_NIGHTS) -> Iterator[str]:
-    """The page of the last of these nights, which come oldest first."""
-    shown = nights[-most:]
-    return _render(HistoryPage(_PAGE, len(shown), series_of(shown), []), len(nights), links)
+    """The page of the last of these nights, which come oldest first, and of the working folder's fleet."""
+    return _render(_page_of(nights[-most:], len(nights), fleet_here()), links)
 
 
-def _render(page: HistoryPage, stored: int, links: Links) -> Iterator[str]:
-    return render_page(_TEMPLATE, page=page, stored=stored, words=words, links=links.for_history())
+def _render(page: HistoryPage, links: Links) -> Iterator[str]:
+    return render_page(_TEMPLATE, page=page, words=words, links=links.for_history())

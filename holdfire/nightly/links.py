@@ -3,8 +3,10 @@
 import os
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
@@ -12,18 +14,33 @@ from urllib.parse import quote
 from holdfire.core.settings import Settings
 from holdfire.nightly import wording as words
 from holdfire.nightly.account import AgentNight, Night
+from holdfire.nightly.stored import NIGHT_FILE
 from holdfire.provenance.store import run_directory
+from holdfire.reports import changes
 from holdfire.reports.links import link_to, scenario_anchor
 
 _S3 = "s3://"
 _REPORT = "report.html"
 
 
+@dataclass(frozen=True)
+class ChangeRow:
+    """A row under `changes.HEADINGS`, with the addresses of its trials."""
+
+    scenario: str
+    change: str
+    before: str
+    after: str
+    trial: str | None
+    baseline_trial: str | None
+
+
 class Links(ABC):
     """The addresses for one page, among these nights."""
 
     def __init__(self, nights: Iterable[Night], home: Path | None = None) -> None:
-        self._nights = sorted(nights, key=lambda night: night.order)
+        """Of two accounts of one night, the last given counts."""
+        self._nights = sorted({night.id: night for night in nights}.values(), key=lambda night: night.order)
         self._home = home or Settings().home
         agents = [agent for night in self._nights for agent in night.agents]
         self._exports = {it.run.run_id: it.export for it in agents if it.run and it.export}
@@ -51,9 +68,15 @@ class Links(ABC):
         report = agent.run and scenario in agent.run.scenarios and self.run(agent.run.run_id)
         return report + scenario_anchor(scenario, agent.name) if report else None
 
-    def baseline_trial(self, agent: AgentNight, scenario: str) -> str | None:
-        used = agent.comparison and agent.comparison.baseline
-        return report + scenario_anchor(scenario, used.agent) if used and (report := self.run(used.run_id)) else None
+    def change_rows(self, agent: AgentNight) -> Iterator[ChangeRow]:
+        """What changed since the agent's baseline."""
+        if (standing := agent.comparison) is None:
+            return
+        used, known = standing.baseline, {it.scenario for it in standing.changes or () if it.before}
+        base = self.run(used.run_id) if used else None
+        for scenario, change, before, after in changes.change_rows(standing):
+            earlier = base + scenario_anchor(scenario, used.agent) if used and base and scenario in known else None
+            yield ChangeRow(scenario, change, before, after, self.trial(agent, scenario), earlier)
 
     def neighbours(self, night: Night) -> tuple[Night | None, Night | None]:
         """The nearest night before it that has a page, and the nearest after it."""
@@ -70,8 +93,13 @@ class Links(ABC):
             return f"{gone + ', and ' if gone else ''}exported to {export.location}"
         return gone or "not kept here"
 
+    def promote_command(self, agent: AgentNight) -> str | None:
+        """None once the command would not find its run."""
+        is_gone = agent.run and agent.run.run_id in self._pruned and _S3 not in (agent.promote or "")
+        return None if is_gone else agent.promote
+
     def _is_at_hand(self, run_id: str) -> bool:
-        return os.path.isdir(run_directory(self._home, run_id))
+        return run_directory(self._home, run_id).is_dir()
 
 
 class ServedLinks(Links):
@@ -97,6 +125,10 @@ class ServedLinks(Links):
     def all_runs(self) -> str:
         return f"{self._root}/index.html"
 
+    def fate(self, run_id: str) -> str | None:
+        is_a_copy = run_id in self._promoted and run_id not in self._exports and not self._is_at_hand(run_id)
+        return "kept only as a baseline" if is_a_copy else super().fate(run_id)
+
     def for_history(self) -> Self:
         links = copy(self)
         links._root = ".."
@@ -113,27 +145,26 @@ class StoredLinks(Links):
         self, nights: Iterable[Night], folder: str | None = None, history: str = "", copied: Collection[str] = ()
     ) -> None:
         super().__init__(nights)
-        self._folder, self._copied = folder, copied
+        self._folder, self._copied, self._is_served = folder, copied, bool(Settings().reports_url)
         self._history = history or str(words.local_history().parent)
-        self._runs: dict[str, str | None] = {}
+        self._files: dict[str, str | None] = {}
 
     def within(self, folder: str) -> Self:
         """The same, for a page in another folder."""
         links = copy(self)
-        links._folder, links._runs = folder, {}
+        links._folder, links._files = folder, {}
         return links
 
     def run(self, run_id: str) -> str | None:
-        if run_id not in self._runs:  # The history asks once for each scenario.
-            export = self._exports.get(run_id)
-            own = self._to_file(str(run_directory(self._home, run_id) / _REPORT))
-            self._runs[run_id] = own or (self._to_file(export.report) if export else None)
-        return self._runs[run_id]
+        export = self._exports.get(run_id)
+        own = self._to_file(f"{run_directory(self._home, run_id)}/{_REPORT}")
+        return own or (self._to_file(export.report) if export else None)
 
     def night(self, night_id: str) -> str | None:
         if night_id in self._copied:
             return self._to(f"{self._history}/nights/{night_id}.html")
-        return self._to_file(str(words.night_folder(night_id) / _REPORT))
+        folder = self._home / "nights" / night_id  # Its page may be the next to be written.
+        return self._to(str(folder / _REPORT)) if (folder / NIGHT_FILE).is_file() else None
 
     def history(self) -> str | None:
         return self._to(f"{self._history}/index.html")
@@ -142,7 +173,12 @@ class StoredLinks(Links):
         return not (self._folder or "").startswith(_S3) and super()._is_at_hand(run_id)
 
     def _to_file(self, location: str) -> str | None:
-        return self._to(location) if location.startswith(_S3) or os.path.isfile(location) else None
+        if location not in self._files:  # The history asks once for each scenario.
+            self._files[location] = None
+            with suppress(OSError):  # Another runner's export may be in a folder that is closed to this one.
+                if location.startswith(_S3) or Path(location).is_file():
+                    self._files[location] = self._to(location)
+        return self._files[location]
 
     def _to(self, location: str) -> str | None:
         folder = self._folder
@@ -152,8 +188,8 @@ class StoredLinks(Links):
             return quote(posixpath.relpath(location, folder)) if is_near else None
         path, home = Path(location).resolve(), self._home.resolve()
         if folder is None:
-            return link_to(path)
+            return link_to(path) if path.is_relative_to(home) or not self._is_served else None
         start = Path(folder).resolve()
-        if Settings().reports_url and path.is_relative_to(home) and not start.is_relative_to(home):
+        if self._is_served and path.is_relative_to(home) and not start.is_relative_to(home):
             return link_to(path)
         return quote(os.fsencode(os.path.relpath(path, start)))  # A page that is served may not follow a file: URL.

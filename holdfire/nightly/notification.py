@@ -24,10 +24,12 @@ from holdfire.fleet.options import NightlySettings
 from holdfire.nightly import wording as words
 from holdfire.nightly.account import Night
 from holdfire.nightly.plan import settings_for
+from holdfire.nightly.report import links_from_anywhere
 from holdfire.nightly.request import NightRequest
 from holdfire.reports.links import link_to
 
 _LONGEST_TEXT = 3500
+_MOST_TRIALS = 5
 _EVERYONE = re.compile(r"@(?=(all|channel|everyone|here)\b)", re.IGNORECASE)
 DEFAULT_VARIABLE = "HOLDFIRE_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 15
@@ -50,6 +52,8 @@ class Message:
     def about(cls, night: Night) -> Self:
         page = link_to(words.night_folder(night.id) / "report.html")
         body = shortened("\n".join(map(_inert, _lines(night))), _LONGEST_TEXT)
+        for line in _trial_lines(night):  # Last, and whole or not at all: half an address leads nowhere.
+            body += f"\n{line}" * (len(body) + len(line) < _LONGEST_TEXT)
         return cls(_inert(f"Holdfire nightly: {words.summary(night)}"), f"{body}\nReport: {page}", night)
 
     @classmethod
@@ -65,6 +69,14 @@ def _lines(night: Night) -> Iterator[str]:
             yield from (f"- {line}" for line in words.findings(agent))
             if agent.export:
                 yield f"- Evidence: {agent.export.location}"
+
+
+def _trial_lines(night: Night) -> Iterator[str]:
+    links = links_from_anywhere(night)
+    for agent in words.worst_first(night):
+        for scenario in agent.regressions[:_MOST_TRIALS]:
+            if address := links.trial(agent, scenario):
+                yield f"{_inert(f'{agent.name} on {scenario}:')} {address}"
 
 
 def _inert(text: str) -> str:

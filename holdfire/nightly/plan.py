@@ -16,8 +16,9 @@ from holdfire.core.text import suggestion
 from holdfire.fleet.file import FleetFile
 from holdfire.fleet.options import DEFAULT_FLEET, CommonOptions, NightlySettings
 from holdfire.grading.policy import load_policy
-from holdfire.nightly.account import Night
+from holdfire.nightly.account import FleetStamp, Night
 from holdfire.nightly.request import NightRequest
+from holdfire.nightly.retirement import stamp_of
 from holdfire.nightly.stored import NIGHT_FILE
 from holdfire.nightly.wording import night_folder
 from holdfire.provenance.archives import is_archive
@@ -72,6 +73,7 @@ class NightPlan:
     """By agent, in the order of their turns: each comes after the one that it is compared with."""
     baselines: Place
     history: Place
+    fleet: FleetStamp
 
     @classmethod
     def of(cls, request: NightRequest) -> Self:
@@ -91,6 +93,7 @@ class NightPlan:
             _baseline_agents(request, file),
             _opened("baselines", settings.baselines),
             _opened("history", settings.history),
+            stamp_of(file),
         )
 
     def run_request(self, agent: str) -> RunRequest:

@@ -1,6 +1,7 @@
 """A night's own report: as Markdown, as HTML and in the terminal. Each leads with what changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from rich import box
@@ -8,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from holdfire.core.errors import HoldfireError
 from holdfire.core.settings import Settings
 from holdfire.core.text import counted, listed
 from holdfire.grading.report import CAUTION
@@ -17,8 +19,7 @@ from holdfire.nightly.links import Links, StoredLinks
 from holdfire.nightly.stored import NIGHT_FILE, known_nights
 from holdfire.reports import changes
 from holdfire.reports.html import render_page
-from holdfire.reports.links import link_to
-from holdfire.reports.markdown import change_table, escaped, table
+from holdfire.reports.markdown import escaped, table
 from holdfire.reports.terminal import plain, styled
 from holdfire.reports.write import write_file
 
@@ -26,42 +27,87 @@ _TEMPLATE = Path(__file__).with_name("templates") / "night.html.j2"
 
 
 def write_night(night: Night) -> None:
+    """Also the page of the night before, which now has a next night."""
+    write_file(words.night_folder(night.id) / NIGHT_FILE, [night.model_dump_json(indent=2, ensure_ascii=True), "\n"])
+    _write_pages(night, links := links_from_anywhere(night))
+    if before := links.neighbours(night)[0]:
+        with suppress(HoldfireError):  # The history step tries again, and reports.
+            _write_pages(before, links)
+
+
+def rewrite_nights(nights: Sequence[Night]) -> None:
+    """The pages in the home, so that they lead to where their runs are now."""
+    links = StoredLinks(nights)
+    for night in nights:
+        if (words.night_folder(night.id) / NIGHT_FILE).is_file():
+            _write_pages(night, links)
+
+
+def _write_pages(night: Night, links: StoredLinks) -> None:
     folder = words.night_folder(night.id)
-    write_file(folder / NIGHT_FILE, [night.model_dump_json(indent=2, ensure_ascii=True), "\n"])
-    write_file(folder / "report.md", render_night_markdown(night))
-    links = StoredLinks(known_nights(Settings().home), str(folder))
-    write_file(folder / "report.html", render_night_html(night, links))
+    _write_if_changed(folder / "report.html", render_night_html(night, links.within(str(folder))))
+    _write_if_changed(folder / "report.md", render_night_markdown(night, links))
+
+
+def _write_if_changed(path: Path, pieces: Iterable[str]) -> None:
+    text = "".join(pieces)
+    with suppress(OSError):
+        if path.read_bytes() == text.encode(errors="replace"):
+            return
+    write_file(path, [text])
 
 
 def render_night_html(night: Night, links: Links) -> Iterator[str]:
     return render_page(_TEMPLATE, night=night, words=words, links=links)
 
 
-def render_night_markdown(night: Night) -> Iterator[str]:
+def links_from_anywhere(night: Night) -> StoredLinks:
+    """For what is said about a night outside its page: in Markdown, in a message or in Prefect."""
+    return StoredLinks([*known_nights(Settings().home), night])
+
+
+def render_night_markdown(night: Night, links: Links | None = None) -> Iterator[str]:
+    links = links or links_from_anywhere(night)
     yield f"# Holdfire nightly: {night.gate}\n\n{escaped(words.summary(night))}\n\n## What changed\n"
     for agent in words.worst_first(night):
-        yield from _agent_markdown(agent)
+        yield from _agent_markdown(agent, links)
     if night.problems:
         yield "\n## Steps that failed\n\n"
         yield from (f"- {escaped(line)}\n" for line in words.problem_lines(night))
     yield "\n## Agents\n\n"
     yield from table(words.HEADINGS, map(words.cells, words.worst_first(night)))
-    page = link_to(words.night_folder(night.id) / "report.html")
-    yield f"\n[This night]({page}) · [History]({link_to(words.local_history())})\n"
+    before, after = (it and links.night(it.id) for it in links.neighbours(night))
+    pages = {"This night": links.night(night.id), "Previous": before, "Next": after, "History": links.history()}
+    yield f"\n{' · '.join(_linked(text, address) for text, address in pages.items() if address)}\n"
     yield f"\n{night.id}, seed {night.seed}, repeats {night.repeats}. {CAUTION}\n"
 
 
-def _agent_markdown(agent: AgentNight) -> Iterator[str]:
+def _linked(text: str, address: str | None) -> str:
+    return f"[{escaped(text)}]({address})" if address else escaped(text)
+
+
+def _run_markdown(title: str, run_id: str, links: Links) -> str:
+    fate = links.fate(run_id)
+    return _linked(f"{title} {run_id}", links.run(run_id)) + (f" ({escaped(fate)})" if fate else "")
+
+
+def _agent_markdown(agent: AgentNight, links: Links) -> Iterator[str]:
     yield f"\n### {escaped(agent.name)}: {words.outcome(agent)}\n\n"
     yield from (f"- {escaped(line)}\n" for line in words.findings(agent))
-    if agent.run and (path := words.local_report(agent)):
-        yield f"- [Report of run {agent.run.run_id}]({link_to(path)}), labelled `{agent.run.provenance}`\n"
-    if agent.export:
+    if run := agent.run:
+        yield f"- {_run_markdown('Report of run', run.run_id, links)}, labelled `{run.provenance}`\n"
+    if agent.comparison and (used := agent.comparison.baseline):
+        yield f"- {_run_markdown('Baseline run', used.run_id, links)}\n"
+    if run and agent.export and not links.fate(run.run_id):
         yield f"- Exported to {escaped(agent.export.location)}\n"
-    if agent.comparison:
-        yield from change_table(agent.comparison)
-    if agent.promote:
-        yield f"\nTo make this run the baseline:\n\n    {' '.join(agent.promote.splitlines())}\n"
+    if rows := list(links.change_rows(agent)):
+        yield "\n"
+        yield from table(changes.HEADINGS, ())
+        for it in rows:
+            scenario, before = _linked(it.scenario, it.trial), _linked(it.before, it.baseline_trial)
+            yield f"| {scenario} | {escaped(it.change)} | {before} | {escaped(it.after)} |\n"
+    if command := links.promote_command(agent):
+        yield f"\nTo make this run the baseline:\n\n    {' '.join(command.splitlines())}\n"
 
 
 def print_night(night: Night, console: Console) -> None:

@@ -61,6 +61,7 @@ class NightlyRun:
             repeats=plan.settings.repeats,
             told=plan.settings.told,
             agents=tuple(AgentNight(name=name) for name in plan.baseline_agents),
+            fleet=plan.fleet,
         )
         self.task_runs = 0
         self._runs: dict[str, tuple[Run, Report]] = {}
@@ -151,8 +152,8 @@ class NightlyRun:
             self._update(pruned=(*self.night.pruned, run_id))
 
     def add_to_history(self) -> None:
-        keep_night(self.plan.history, self.night)
-        rebuild_history(self.plan.history)
+        self.attempt("report", lambda: write_night(self.night))  # The pages learn from it what was pruned.
+        rebuild_history(self.plan.history, tonight=self.night)
 
     def notify(self) -> None:
         if self.night.alarming:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -41,6 +41,8 @@ class Series:
     points: list[Point] = field(default_factory=list)
     """Oldest first."""
     told: bool = False
+    retired: bool = False
+    """The agent has left its fleet."""
 
     @property
     def runs(self) -> list[AgentRun]:
@@ -61,6 +63,11 @@ class Series:
         misses = [{name: it.planned - it.passed for name, it in run.scenarios.items()} for run in reversed(self.runs)]
         names = sorted({name for night in misses for name, count in night.items() if count})
         return sorted(names, key=lambda name: [-night.get(name, 0) for night in misses])
+
+    def last_miss(self, scenario: str) -> Point:
+        """The latest night on which one of the troubled scenarios did not always pass."""
+        results = ((it, it.agent.run.scenarios.get(scenario)) for it in reversed(self.points) if it.agent.run)
+        return next(point for point, result in results if result and result.passed < result.planned)
 
     @property
     def flaky(self) -> list[Flaky]:
@@ -85,9 +92,9 @@ def _flakiness(scenario: str, groups: Iterable[list[ScenarioResult]]) -> Flaky |
     return Flaky(scenario, passed, scored, mixed_nights, flips) if scored else None
 
 
-def series_of(nights: Iterable[Night]) -> list[Series]:
+def series_of(nights: Iterable[Night], retired: Container[str] = ()) -> list[Series]:
     """A night on which an agent had no run has no label. It is a gap in the series that the agent was last in."""
-    points = [Point(night, agent) for night in sorted(nights, key=lambda it: it.started_at) for agent in night.agents]
+    points = [Point(night, agent) for night in sorted(nights, key=lambda it: it.order) for agent in night.agents]
     labels = {(it.agent.name, it.night.told): it.agent.run.provenance for it in reversed(points) if it.agent.run}
     found: dict[tuple[str, Label | None, bool], Series] = {}
     for point in points:
@@ -95,5 +102,7 @@ def series_of(nights: Iterable[Night]) -> list[Series]:
         if point.agent.run:
             labels[name, told] = point.agent.run.provenance
         label = labels.get((name, told))
-        found.setdefault((name, label, told), Series(name, label, told=told)).points.append(point)
-    return sorted(found.values(), key=lambda it: (it.agent, it.label or "", it.told))
+        found.setdefault((name, label, told), Series(name, label, told=told, retired=name in retired)).points.append(
+            point
+        )
+    return sorted(found.values(), key=lambda it: (it.retired, it.agent, it.label or "", it.told))

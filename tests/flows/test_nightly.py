@@ -85,8 +85,9 @@ def test_a_worsened_agent_is_a_regression_on_the_second_night_and_the_third(
     assert [night["result"] for night in series[0]["nights"]] == ["REVIEW", "REGRESSION", "REGRESSION"]
 
     shown = artifact(client, "nightly-report")
-    assert "| s0 | regression | 3/3 passed | 0/3 passed |" in shown["data"]
-    assert (list_runs(tmp_path)[-1] / "report.html").as_uri() in shown["data"]
+    before, *_, now = (f"{run.as_uri()}/report.html#scenario=s0&agent=triage" for run in list_runs(tmp_path))
+    assert f"| [s0]({now}) | regression | [3/3 passed]({before}) | 0/3 passed |" in shown["data"]
+    assert f"triage on s0: {now}" in hook.received[1]["text"].splitlines()
     assert "REGRESSION" in artifact(client, "nightly-agents")["data"]
     state = client.request("GET", f"/flow_runs/{shown['flow_run_id']}").json()["state"]
     assert (state["type"], state["name"], state["message"]) == ("FAILED", "NO_GO", "REGRESSION: triage")
@@ -118,6 +119,10 @@ def test_a_runner_that_keeps_no_disk_has_its_baselines_and_history_on_s3(tmp_pat
 
     page = s3.client.get_object(Bucket=bucket[5:], Key="history/index.html")["Body"].read().decode()
     assert all(f'href="../export/docker-local/{it.agents[0].run.run_id}/report.html"' in page for it in (good, bad))
+    assert all(f'href="nights/{it.id}.html"' in page for it in (good, bad))
+    page = s3.client.get_object(Bucket=bucket[5:], Key=f"history/nights/{bad.id}.html")["Body"].read().decode()
+    assert f'href="../../export/docker-local/{bad.agents[0].run.run_id}/report.html#scenario=s0&amp;' in page
+    assert f'href="{good.id}.html"' in page and "file:" not in page and 'href="s3:' not in page
     afresh()
     assert command(capsys, "history", "--json")[1]["nights"] == 3
 
@@ -185,6 +190,8 @@ def test_pruning_needs_its_setting_and_spares_baselines_and_runs_that_were_not_e
     last = nightly(no_exec=True, prune_after_days=1e-9)
     assert last.pruned == (plain.run.run_id,)
     assert [run.name for run in list_runs(tmp_path)] == [baseline, unexported, last.agents[0].run.run_id]
+    page = (tmp_path / "history" / "index.html").read_text()
+    assert "(pruned)" in page and f"runs/{plain.run.run_id}" not in page
 
 
 def test_a_night_that_is_cut_short_keeps_and_tells_what_it_found(tmp_path, prefect_variables, engine):

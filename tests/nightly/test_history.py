@@ -13,7 +13,6 @@ from holdfire.nightly.series import Flaky, series_of
 from holdfire.provenance.places import open_place
 from holdfire.reports.changes import COMPARISON_FILE, sealed_standing, stored_standing
 from holdfire.reports.write import write_reports
-from tests.support.browser import chromium
 from tests.support.in_process import command
 from tests.support.nights import agent_night, night_of
 from tests.support.runs import FIXTURE, RUN_ID, records, report_of, stored
@@ -28,19 +27,14 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOLDFIRE_HOME", str(tmp_path))
 
 
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as page:
-        yield page
-
-
 def standing(before, after):
     return Standing.against(report_of(records(before)), USED, report_of(records(after)), "agent")
 
 
 def is_inert(page):
+    """The one script is the switch between light and dark."""
     counts = page.evaluate("[window.hacked ?? 0, document.images.length, document.scripts.length]")
-    return counts == [0, 0, 0] and len(page.seen("Network.requestWillBeSent")) == 1 and not page.seen("Log.entryAdded")
+    return counts == [0, 0, 1] and len(page.seen("Network.requestWillBeSent")) == 1 and not page.seen("Log.entryAdded")
 
 
 def test_only_a_whole_run_that_held_against_a_baseline_is_a_pass():
@@ -90,11 +84,12 @@ def test_the_history_keeps_labels_apart_links_to_reports_and_shows_text_as_text(
     heights = page.evaluate("[...document.querySelectorAll('#series-3 circle')].map(it => it.getBBox().y)")
     assert len(heights) == 2 and heights[0] > heights[1]
     assert is_inert(page) and HOSTILE in page.texts(".nights td")
-    assert page.evaluate("document.querySelector('.nights a').href") == (run.directory / "report.html").as_uri()
+    assert page.evaluate("document.querySelector('.nights .run a').href") == (run.directory / "report.html").as_uri()
 
     shutil.rmtree(run.directory)
     rebuild_history(place)
-    assert "report.html" not in (tmp_path / "history" / "index.html").read_text()
+    page.open(tmp_path / "history" / "index.html")
+    assert (page.texts(".nights .run a"), set(page.texts(".fate"))) == ([], {"(not kept here)"})
 
 
 def test_a_damaged_night_is_named_and_the_rest_are_shown(tmp_path, capsys):

@@ -6,10 +6,16 @@ from http.server import BaseHTTPRequestHandler
 
 import yaml
 
+from holdfire.core.settings import Settings
+from holdfire.grading.report import build_report
 from holdfire.nightly.account import AgentNight, AgentRun, Night
-from holdfire.provenance.record import AgentStamp
+from holdfire.nightly.plan import plan_night, store_request
+from holdfire.nightly.request import NightRequest
+from holdfire.nightly.run import NightlyRun
+from holdfire.provenance.record import AgentStamp, new_run_id
+from holdfire.provenance.store import RunStore
 from tests.support.loopback import LoopbackServer
-from tests.support.runs import RECORDED, records, report_of
+from tests.support.runs import RECORDED, plan_for, records, report_of
 from tests.support.trials import write
 
 ECHO = "cat"
@@ -64,3 +70,25 @@ def night_of(day, *agents):
     started = datetime(2030, 1, 1, 2, tzinfo=UTC) + timedelta(days=day)
     night = Night(id=f"night-{started:%Y%m%d}", started_at=started, seed=1, repeats=1, agents=agents)
     return night.with_agent(agents[0].name)
+
+
+def begun_night(outcomes, policy=None, **options):
+    """A night of the working folder's fleet, in which `agent` has had its turn. The run is stored, not executed."""
+    nightly_run, run_id = NightlyRun(*plan_night(NightRequest(**options))), new_run_id()
+    store_request(nightly_run.night, nightly_run.plan.request)
+    changes = {"run_id": run_id, "night": nightly_run.night.id, "created_at": datetime.now(UTC)}
+    store = RunStore.create(Settings().home / "runs" / run_id, plan_for(records(outcomes)).model_copy(update=changes))
+    store.add_batch(it.model_copy(update={"run_id": run_id}) for it in records(outcomes))
+    take_turn(nightly_run, store.finish(policy=policy))
+    return nightly_run
+
+
+def take_turn(nightly_run, run):
+    """The steps as the flow calls them."""
+    nightly_run.note_run("agent", run, build_report(run))
+    nightly_run.attempt("compare", lambda: nightly_run.compare("agent"), "agent")
+    if nightly_run.plan.settings.export:
+        nightly_run.attempt("export", lambda: nightly_run.export("agent"), "agent")
+    nightly_run.note_finished("agent")
+    nightly_run.save()
+    return nightly_run.night
