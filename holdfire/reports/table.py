@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping
 
-from holdfire.core.text import printable, shortened
+from holdfire.core.text import one_line
 from holdfire.grading.report import Report
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance.record import PlannedTrial
@@ -19,7 +19,6 @@ _OF_TRIAL = (
 ).split()
 _OF_IMPACT = ("failed_requests", "outage_seconds", "lost_writes", "doubled_writes", "recovery_seconds")
 _OF_OVERRULES = ("graded", "overruled_to", "overruled_by", "overruled_at", "overrule_reason", "overrules")
-"""Only for a run that has some, so that any other is exported to the same bytes as ever."""
 _MOST_CHARACTERS = 2000
 # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one, quoted or not.
 _FORMULA = re.compile('(^|;)(?=[ "\u200b\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20])')
@@ -28,15 +27,14 @@ _NUMBER_OR_DATE = re.compile(r"[$(.]?\d[\d.,:/% )-]*(e[-+]?\d+)?|true|false", re
 
 def render_table(report: Report, fingerprints: Mapping[str, str | None]) -> Iterator[str]:
     """A row for each planned trial. The byte order mark tells Excel that the rest is UTF-8."""
-    noted = bool(report.overrules)
-    yield "\ufeff" + _line([*_OF_RUN, *_OF_PLAN, *_OF_TRIAL, *_OF_IMPACT, "told", *_OF_OVERRULES * noted])
+    yield "\ufeff" + _line([*_OF_RUN, *_OF_PLAN, *_OF_TRIAL, *_OF_IMPACT, "told", *_OF_OVERRULES])
     trials: tuple[TrialRow | PlannedTrial, ...] = (*report.trials, *report.unfinished)
     for trial in trials:
         of_run = [1, report.run_id, report.provenance, fingerprints.get(trial.agent)]
         unfinished = {"status": "unfinished"}
         own = [getattr(trial, key, unfinished.get(key)) for key in (*_OF_PLAN, *_OF_TRIAL)]
         impact = [getattr(getattr(trial, "impact", None), key, None) for key in _OF_IMPACT]
-        yield _line([*of_run, *own, *impact, report.told, *(_overrules(trial) if noted else ())])
+        yield _line([*of_run, *own, *impact, report.told, *_overrules(trial)])
 
 
 def _overrules(trial: TrialRow | PlannedTrial) -> list[str | None]:
@@ -49,7 +47,7 @@ def _overrules(trial: TrialRow | PlannedTrial) -> list[str | None]:
 
 def as_text(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running the text as a formula, or reading `007` as 7."""
-    text = printable(shortened(" ".join(text.split()), _MOST_CHARACTERS))
+    text = one_line(text, _MOST_CHARACTERS)
     return f"'{text}" if _NUMBER_OR_DATE.fullmatch(text) else _FORMULA.sub(r"\1'", text)
 
 
