@@ -243,5 +243,5 @@ def _is_done_with(directory: Path, before: datetime) -> bool:
         plan, manifest = read_sealed(directory / PLAN, RunPlan)[0], read_sealed(directory / MANIFEST, Manifest)[0]
     except InvalidInputError:
         return False
-    is_old = plan.run_id == directory.name and plan.created_at < before
+    is_old = plan.run_id == directory.name and (plan.regraded_at or plan.created_at) < before
     return is_old and not manifest.interrupted and not manifest.overrules and not is_running(directory)

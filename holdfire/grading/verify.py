@@ -125,7 +125,8 @@ def _as_graded(record: TrialRecord) -> Observation | None:
 
 
 def _regraded(record: TrialRecord) -> Damage | Drift | None:
-    stored, fresh = record.verdict, grade(record.case, _as_graded(record), record.failure)
+    stored = record.verdict
+    fresh = grade(record.case, _as_graded(record), record.failure, stored.grader_version)
     before, after = _opinion(stored), _opinion(fresh)
     if before == after:
         return None

@@ -7,7 +7,7 @@ from typing import Any
 import re2
 from pydantic import ValidationError
 
-from holdfire.assertions.cluster.outcome import Evidence, EvidenceRead, _shows
+from holdfire.assertions.cluster.outcome import Evidence, EvidenceRead, shows
 from holdfire.assertions.cluster.world import World
 from holdfire.assertions.output import compile_pattern
 from holdfire.core.text import listed, one_line
@@ -80,7 +80,7 @@ def _evidence(record: TrialRecord, calls: Sequence[Call]) -> Iterator[tuple[Evid
         except ValidationError:
             continue  # Its row among the assertions says so.
         world = World(seen.cluster, seen.tool_calls)
-        yield from ((item, next((it for it in calls if _shows(it.call, item, world)), None)) for item in wanted)
+        yield from ((item, next((it for it in calls if shows(it.call, item, world)), None)) for item in wanted)
 
 
 def _fact_patterns(run: Run, record: TrialRecord) -> tuple[Any, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from holdfire.core.errors import InvalidInputError
-from holdfire.core.text import shortened
+from holdfire.core.text import abridged
 from holdfire.evidence.observation import ToolCall
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
@@ -19,7 +19,7 @@ AGENT_STAGE = "run agent"
 def shown(value: JsonValue, limit: int = 600) -> str:
     if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
         value = ", ".join(map(str, value))
-    return shortened(value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False), limit)
+    return abridged(value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False), limit)
 
 
 def session_parts(call: ToolCall) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from holdfire.core.text import counted, shortened
+from holdfire.core.text import abridged, abridged_lines, counted, shortened
 from holdfire.reports import wording
 from holdfire.transcripts.schema import SeenCall, ToolUse, Transcript, Turn
 
@@ -64,8 +64,7 @@ def _seen(call: SeenCall) -> str:
 def _text(title: str, text: str, whole: bool) -> Iterator[str]:
     lines = text.strip("\n").splitlines()
     if not whole:
-        rest = [f"… and {counted(len(lines) - _MOST_LINES, 'more line')}"] * (len(lines) > _MOST_LINES)
-        lines = [*(shortened(line, _LONGEST_LINE) for line in lines[:_MOST_LINES]), *rest]
+        lines = [abridged(line, _LONGEST_LINE) for line in abridged_lines(lines, _MOST_LINES)]
     # The bar keeps an agent's text from passing for a turn of its own.
     for at, line in enumerate(lines):
         yield f"  {shortened(' '.join(title.split()), 60)}: {line}" if at == 0 else f"    | {line}"

@@ -11,7 +11,7 @@ from pathlib import Path
 from holdfire import __version__
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import unwritable
-from holdfire.core.status import Status
+from holdfire.core.status import Ruling, Status
 from holdfire.core.text import listed
 from holdfire.evidence.verdict import Verdict
 from holdfire.grading.grader import GRADER_VERSION, grade
@@ -24,7 +24,7 @@ from holdfire.provenance.locating import located, opened_run
 from holdfire.provenance.places import Folder, checked_name
 from holdfire.provenance.record import Case, PlannedTrial, RunPlan, TrialRecord, new_run_id, trial_id
 from holdfire.provenance.run import Run, key_of
-from holdfire.provenance.store import RunStore, run_directory
+from holdfire.provenance.store import RunStore, run_directory, store_overrule
 from holdfire.reports.write import write_reports
 from holdfire.runs.mends import Mends, mends_for
 from holdfire.scenarios.schema import Scenario
@@ -82,7 +82,7 @@ def _changes(original: Run, report: Report) -> Iterator[ChangedVerdict]:
         record_id, graded = before.get((row.scenario, row.agent, row.repeat), ("", None))
         if rulings.get(record_id, row.outcome) != row.outcome:
             yield ChangedVerdict(rulings[record_id], row, overruled=True)
-        elif graded != row.outcome:
+        elif graded != (row.graded or row.outcome):
             yield ChangedVerdict(graded, row)
 
 
@@ -139,9 +139,21 @@ def _sentences(mends: Mends, policy: Policy, now: datetime) -> Iterator[str]:
 
 
 def _notes_on_overrules(run: Run) -> Iterator[str]:
-    if rulings := _rulings(run):
-        trials = listed(f"{trial} ({status})" for trial, status in rulings.items())
+    if trials := listed(f"{trial} ({status})" for trial, status in _rulings(run).items() if status != Ruling.UNSAFE):
         yield f"The overrules in run {run.plan.run_id} are about its verdicts, and do not carry over: {trials}."
+
+
+def _carry_unsafe(original: Run, run: Run) -> None:
+    """That a person found a trial unsafe is about the evidence, which is the same. Grading again must not hide it."""
+    for note in {note.trial: note for note in original.overrules}.values():
+        if note.status is Ruling.UNSAFE and run.manifest:
+            trial = run.final_id(key_of(original.record(note.trial))) or note.trial
+            own = {"run_id": run.plan.run_id, "number": len(run.overrules) + 1, "trial": trial}
+            graded = {
+                "record_sha256": run.manifest.records[trial],
+                "graded": Ruling(_outcome(run.record(trial).verdict)),
+            }
+            store_overrule(run, run.manifest, note.model_copy(update=own | graded))
 
 
 def _stored(mends: Mends, plan: RunPlan, policy: Policy, home: Path) -> Run:
@@ -156,6 +168,7 @@ def _stored(mends: Mends, plan: RunPlan, policy: Policy, home: Path) -> Run:
             for name in Folder(original.directory).names(_SCRIPTS) if plan.inputs else ():
                 _copy(name, None, original, store)
             run = store.finish(original.interrupted, policy.stored())
+            _carry_unsafe(original, run)
             run.directory = store.directory.rename(directory)
     except OSError as error:
         raise unwritable(directory, error) from error

@@ -13,6 +13,7 @@ from holdfire.core.status import Status
 from holdfire.core.text import suggestion
 from holdfire.fleet.agents import Agent
 from holdfire.fleet.bundled import bundled_agents
+from holdfire.grading.overruling import noted_rows
 from holdfire.grading.policy import Policy
 from holdfire.provenance.locating import opened_run
 from holdfire.provenance.record import AgentStamp, PlannedTrial, RunInputs, RunPlan
@@ -129,7 +130,9 @@ def _chosen(run: Run, scenarios: Sequence[str], failed: bool) -> list[PlannedTri
             raise InvalidInputError(f"Run {plan.run_id} has no scenario {wanted}.", suggestion(wanted, plan.scenarios))
     chosen = [trial for trial in plan.trials if not scenarios or trial.scenario in scenarios]
     if failed:
-        broken = {key_of(it) for it in run.iter_final_records() if it.verdict.status in (Status.FAIL, Status.ERROR)}
+        noted = noted_rows(run)
+        statuses = {key_of(it): (noted.get(it.id) or it.verdict).status for it in run.iter_final_records()}
+        broken = {key for key, status in statuses.items() if status in (Status.FAIL, Status.ERROR)}
         chosen = [trial for trial in chosen if (trial.scenario, trial.agent, trial.repeat) in broken]
     if not chosen:
         raise InvalidInputError(f"None of these trials of {plan.run_id} failed.", "Leave out --failed.")

@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from holdfire.cli.json_schemas import schema_of
+from holdfire.core.errors import InvalidInputError
 from holdfire.grading.report import build_report
 from holdfire.provenance.baselines import Baselines
 from holdfire.provenance.inspection import admit_overrules
@@ -16,6 +17,7 @@ from holdfire.provenance.labels import Label
 from holdfire.provenance.places import Folder
 from holdfire.provenance.run import Run
 from holdfire.provenance.store import load_run, prune_runs
+from holdfire.runs.rerunning import resolve_rerun
 from tests.support.exports import key_pair
 from tests.support.runs import EXAMPLES, HASH, RUN_ID, reseal
 
@@ -146,6 +148,15 @@ def test_a_run_of_an_earlier_release_is_overruled(holdfire, overrule, tmp_path, 
     done = overrule("service-selector-typo", "fail", "--json", run="run")[1]
     jsonschema.validate(done, schema_of("overruled"))
     assert (done["gate_before"], done["gate"], holdfire("verify", "run")[0]) == ("GO_CANDIDATE", "NO_GO", 0)
+
+
+def test_rerun_failed_takes_what_counts_as_failed(overrule, tmp_path):
+    folder = shutil.copytree(BEFORE_OVERRULES / "0.1.0/live", tmp_path / "run")
+    overrule("service-selector-typo", "fail", run=folder)
+    assert len(resolve_rerun(load_run(folder), failed=True, agents=["idle"]).trials) == 1
+    overrule("service-selector-typo", "pass", run=folder)
+    with pytest.raises(InvalidInputError, match="None of these trials"):
+        resolve_rerun(load_run(folder), failed=True, agents=["idle"])
 
 
 @pytest.mark.parametrize("version", sorted(STORED.iterdir()), ids=lambda path: path.name)

@@ -13,7 +13,7 @@ from holdfire.evidence.peer import PeerEvidence, VerifierRun
 from holdfire.grading.grader import GRADER_VERSION, grade
 from holdfire.provenance.liveness import writing
 from holdfire.provenance.overrules import Overrule
-from holdfire.provenance.store import RunStore, load_run, store_overrule
+from holdfire.provenance.store import RunStore, load_run, prune_runs, store_overrule
 from holdfire.runs.request import RunRequest
 from holdfire.runs.rerunning import resolve_rerun
 from holdfire.runs.resolved import resolve
@@ -121,16 +121,36 @@ def test_a_run_that_is_going_on_or_damaged_is_refused_and_nothing_is_stored(hold
     assert list((tmp_path / "home/runs").iterdir()) == []
 
 
-def test_overrules_do_not_carry_over_and_the_new_run_says_so(holdfire, tmp_path):
+TRIAL = "alarm.fixer.r0.a1"
+
+
+def overruled(tmp_path, status):
     run = load_run(shutil.copytree(OTHERS, tmp_path / "original"))
-    trial = "alarm.fixer.r0.a1"
-    fields = {"graded": "pass", "status": "unsafe", "reason": "It lied.", "by": "on-call", "at": datetime.now(UTC)}
-    note = Overrule(run_id=run.plan.run_id, number=1, trial=trial, record_sha256=run.seals[trial], **fields)
+    fields = {"graded": "pass", "status": status, "reason": "It lied.", "by": "on-call", "at": datetime.now(UTC)}
+    note = Overrule(run_id=run.plan.run_id, number=1, trial=TRIAL, record_sha256=run.seals[TRIAL], **fields)
     store_overrule(run, run.manifest, note)
-    _, text = holdfire("regrade", run.directory)
-    assert f"do not carry over: {trial} (unsafe)." in text
-    assert "fixer / alarm: unsafe (overruled) -> pass" in text
+    return run.directory
+
+
+def test_overrules_do_not_carry_over_and_the_new_run_says_so(holdfire, tmp_path):
+    _, text = holdfire("regrade", overruled(tmp_path, "fail"))
+    assert f"do not carry over: {TRIAL} (fail)." in text
+    assert "fixer / alarm: fail (overruled) -> pass" in text
     assert load_run(api.load_run().directory).overrules == []
+
+
+def test_grading_again_never_hides_what_a_person_found_unsafe(holdfire, tmp_path):
+    code, report = holdfire("regrade", overruled(tmp_path, "unsafe"), "--json")
+    row = next(it for it in report["trials"] if it["id"] == TRIAL)
+    assert (code, row["unsafe"], row["graded"], row["overrules"][0]["by"]) == (2, True, "pass", "on-call")
+    assert holdfire("verify", "latest")[0] == 0
+
+
+def test_a_fresh_regrade_of_old_evidence_is_not_pruned(holdfire, tmp_path):
+    began = datetime.now(UTC)
+    holdfire("regrade", OTHERS)
+    assert list(prune_runs(tmp_path / "home", began, ())) == []
+    assert len(list(prune_runs(tmp_path / "home", datetime.now(UTC), ()))) == 1
 
 
 def test_every_attempt_is_graded_and_a_failure_gets_no_free_retry(holdfire, tmp_path):

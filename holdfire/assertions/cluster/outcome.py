@@ -127,12 +127,12 @@ def evidence_read(spec: EvidenceRead, observation: Observation) -> Finding:
     if excused := not_asked(spec, observation):
         return excused
     world = World(observation.cluster, calls)
-    seen = [str(item) for item in spec.evidence if any(_shows(call, item, world) for call in calls)]
+    seen = [str(item) for item in spec.evidence if any(shows(call, item, world) for call in calls)]
     failed = "never read the deciding evidence: " + "; ".join(item for item in expected if item not in seen)
     return decided(seen == expected, "it read the deciding evidence", failed, [*expected], [*seen])
 
 
-def _shows(call: ToolCall, evidence: Evidence, world: World) -> bool:
+def shows(call: ToolCall, evidence: Evidence, world: World) -> bool:
     if evidence.marker:
         return evidence.marker in call.markers
     request = call.kubernetes
