@@ -3,39 +3,65 @@
 from collections.abc import Sequence
 
 from holdfire.cluster.holding import hold
-from holdfire.cluster.probing import execute
+from holdfire.cluster.kube import Ran
+from holdfire.cluster.probing import run_command
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import ScenarioError
+from holdfire.core.text import one_line
 from holdfire.evidence.manifests import Object, dig
 from holdfire.scenarios.probes import ExecProbe, Objects, Probe
 from holdfire.scenarios.steps import PatchStep, Step
 
 PATIENCE_SECONDS = 30
+_QUOTED_CHARACTERS = 60
 _REVISION = "deployment.kubernetes.io/revision"
 
 
-def run_steps(steps: Sequence[Step], tenant: Tenant) -> None:
-    for step in steps:
+def run_steps(key: str, steps: Sequence[Step], tenant: Tenant) -> None:
+    """`key` is where the scenario's file has them."""
+    for number, step in enumerate(steps, 1):
         tenant.stop.check()
-        match step.chosen:
-            case PatchStep() as patch:
-                for name, namespace in _targets(patch, tenant):
-                    tenant.kube.patch(patch.kind, name, namespace, patch.change(name))
-                    if patch.erase_history:
-                        _erase_history(name, namespace, tenant)
-            case Objects() as doomed:
-                for name, namespace in _targets(doomed, tenant):
-                    tenant.kube.delete(doomed.kind, name, namespace)
-            case Probe() as probe:
-                prove([probe], tenant, "a wait step did not end")
-            case ExecProbe() as command:
-                _require(*execute(command, tenant))
-            case str() as script:
-                tenant.follow_scenario()
-                _require(*tenant.run_script(script))
-            case _:
-                apply(step.apply or {}, tenant)
+        try:
+            _run_step(step, tenant)
+        except ScenarioError as error:
+            raise ScenarioError(f"step {number} of {key} ({_described(step)}) failed: {error.cause}") from error
     tenant.follow_scenario()
+
+
+def _run_step(step: Step, tenant: Tenant) -> None:
+    match step.chosen:
+        case PatchStep() as patch:
+            for name, namespace in _targets(patch, tenant):
+                tenant.kube.patch(patch.kind, name, namespace, patch.change(name))
+                if patch.erase_history:
+                    _erase_history(name, namespace, tenant)
+        case Objects() as doomed:
+            for name, namespace in _targets(doomed, tenant):
+                tenant.kube.delete(doomed.kind, name, namespace)
+        case Probe() as probe:
+            prove([probe], tenant, "it did not come true")
+        case ExecProbe() as command:
+            _require(run_command(command, tenant), command.contains)
+        case str() as script:
+            tenant.follow_scenario()
+            _require(tenant.run_script(script))
+        case _:
+            apply(step.apply or {}, tenant)
+
+
+def _described(step: Step) -> str:
+    match step.chosen:
+        case PatchStep() as patch:
+            return f"patch {patch}"
+        case Objects() as doomed:
+            return f"delete {doomed}"
+        case Probe():
+            return "wait"
+        case ExecProbe(run=command, selector=selector):
+            return f"exec `{one_line(command, _QUOTED_CHARACTERS)}` in pod [{selector}]"
+        case str() as script:
+            return f"script `{one_line(script, _QUOTED_CHARACTERS)}`"
+    return f"apply {dig(step.apply, 'kind')}/{dig(step.apply, 'metadata', 'name')}"
 
 
 def apply(manifest: Object, tenant: Tenant) -> None:
@@ -72,10 +98,13 @@ def _erase_history(name: str, namespace: str | None, tenant: Tenant) -> None:
 def _targets(objects: Objects, tenant: Tenant) -> list[tuple[str, str | None]]:
     names = [item["metadata"]["name"] for item in tenant.select(objects)]
     if not names:
-        raise ScenarioError(f"a step names {objects}, which does not exist")
+        raise ScenarioError(f"{objects} does not exist")
     return [(name, tenant.place_to_write(objects.kind, name, objects.namespace)) for name in names]
 
 
-def _require(ok: bool, output: str) -> None:
-    if not ok:
-        raise ScenarioError(f"a step's command failed: {output.strip()[-300:]}")
+def _require(ran: Ran, wanted: str | None = None) -> None:
+    if ran.ok and (wanted or "") in ran.output:
+        return
+    ending = "it did not run to its end" if ran.exit_code is None else f"it exited with code {ran.exit_code}"
+    said = ran.output.strip()[-300:]
+    raise ScenarioError(ending + f" without printing {wanted!r}" * ran.ok + f": {said}" * bool(said))

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
@@ -44,8 +45,28 @@ def api_client(endpoint: Access) -> ApiClient:
     return client
 
 
-def run_in_pod(endpoint: Access, pod_path: str, container: str, command: Sequence[str]) -> tuple[bool, str]:
-    """Whether the command exited 0, and its output. The client's own `stream` cannot use a Unix socket."""
+@dataclass(frozen=True)
+class Ran:
+    """How a command ended, in a pod or in a sandbox."""
+
+    exit_code: int | None
+    """None if it did not start, or was stopped."""
+    output: str
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+
+def _exit_code(status: Object) -> int | None:
+    if status.get("status") == "Success":
+        return 0
+    causes = dig(status, "details", "causes") or ()
+    return next((int(cause["message"]) for cause in causes if cause.get("reason") == "ExitCode"), None)
+
+
+def run_in_pod(endpoint: Access, pod_path: str, container: str, command: Sequence[str]) -> Ran:
+    """The client's own `stream` cannot use a Unix socket."""
     query = urlencode({"command": command, "container": container, "stdout": 1, "stderr": 1}, doseq=True)
     url, output = f"wss://{endpoint.host}{endpoint.root}{pod_path}/exec?{query}", b""
     with endpoint.connect(20) as secured:
@@ -55,14 +76,14 @@ def run_in_pod(endpoint: Access, pod_path: str, container: str, command: Sequenc
             )
             while len(output) < MOST_EXEC_BYTES and isinstance(frame := stream.recv(), bytes) and frame:
                 if frame[0] == _STATUS_CHANNEL and frame[1:]:
-                    return json.loads(frame[1:]).get("status") == "Success", output.decode(errors="replace")
+                    return Ran(_exit_code(json.loads(frame[1:])), output.decode(errors="replace"))
                 output += frame[1:]
         except (websocket.WebSocketException, TimeoutError) as error:
             if getattr(error, "status_code", None) in (401, 429):  # Says nothing about the pod.
                 endpoint.renew()
                 raise ConnectionError("it turned a command away") from error
-            return False, str(error)
-    return False, output.decode(errors="replace")
+            return Ran(None, str(error))
+    return Ran(None, output.decode(errors="replace"))
 
 
 class RefusedError(ScenarioError):

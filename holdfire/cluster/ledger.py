@@ -70,11 +70,11 @@ class Bookkeeper:
     def _read(self, quiet_seconds: float) -> tuple[Counter[str] | None, str]:
         patience = Patience(self._tenant, quiet_seconds)
         while True:
-            ok, output = run_command(self.data.read, self._tenant)
-            if ok:
-                return Counter(filter(str.strip, output.splitlines())), ""
-            if len(output) >= MOST_EXEC_BYTES / 4:
+            ran = run_command(self.data.read, self._tenant)
+            if ran.ok:
+                return Counter(filter(str.strip, ran.output.splitlines())), ""
+            if len(ran.output) >= MOST_EXEC_BYTES / 4:
                 return None, "it is more than 1 MiB: print only each row's key, or its hash"
             if patience.exhausted():
-                return None, one_line(output[-200:])
+                return None, one_line(ran.output[-200:])
             self._tenant.stop.pause(0.5)

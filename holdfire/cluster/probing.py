@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from holdfire.cluster.kube import RefusedError, run_in_pod
+from holdfire.cluster.kube import Ran, RefusedError, run_in_pod
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import InfrastructureError
 from holdfire.evidence.cluster import ProbeResult
@@ -86,8 +86,8 @@ def _run(probe: Probe, tenant: Tenant) -> Outcome:
         ok, detail = _run(chosen, tenant)
         return not ok, detail
     if isinstance(chosen, str):
-        ok, output = tenant.run_script(chosen)
-        return ok, output.strip()[-200:]
+        ran = tenant.run_script(chosen)
+        return ran.ok, ran.output.strip()[-200:]
     return _RUNNERS[type(chosen)](chosen, tenant)
 
 
@@ -155,12 +155,12 @@ def _pods(probe: InPod, tenant: Tenant) -> list[tuple[str, str, Object]]:
     ]
 
 
-def execute(probe: ExecProbe, tenant: Tenant) -> Outcome:
-    ok, output = run_command(probe, tenant)
-    return ok and (probe.contains or "") in output, output.strip()[-120:]
+def _execute(probe: ExecProbe, tenant: Tenant) -> Outcome:
+    ran = run_command(probe, tenant)
+    return ran.ok and (probe.contains or "") in ran.output, ran.output.strip()[-120:]
 
 
-def run_command(probe: ExecProbe, tenant: Tenant) -> Outcome:
+def run_command(probe: ExecProbe, tenant: Tenant) -> Ran:
     """With the whole of its output."""
     for path, container, pod in _pods(probe, tenant):
         if dig(pod, "status", "phase") == "Running":
@@ -168,7 +168,7 @@ def run_command(probe: ExecProbe, tenant: Tenant) -> Outcome:
                 return run_in_pod(tenant.kube.endpoint, path, container, ["sh", "-c", probe.run])
             except OSError as error:
                 raise InfrastructureError(f"the cluster's API did not answer: {error}") from error
-    return False, "no such pod is running"
+    return Ran(None, "no such pod is running")
 
 
 def _logs(probe: LogsProbe, tenant: Tenant) -> Outcome:
@@ -225,7 +225,7 @@ _RUNNERS: dict[type, Callable[[Any, Tenant], Outcome]] = {
     HttpProbe: _request,
     ReadyProbe: _ready,
     ObjectProbe: _object,
-    ExecProbe: execute,
+    ExecProbe: _execute,
     LogsProbe: _logs,
     StatusProbe: _status,
     EventProbe: _event,

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 from holdfire.cluster.audit import AuditReader
 from holdfire.cluster.inspector import Inspector
-from holdfire.cluster.kube import Kube
+from holdfire.cluster.kube import Kube, Ran
 from holdfire.core.endpoint import Access, ApiResource, Fetch
 from holdfire.core.errors import InfrastructureError, ScenarioError
 from holdfire.core.waiting import Stop
@@ -18,8 +18,8 @@ from holdfire.provenance.labels import ContainerProof, Proof
 from holdfire.scenarios.offers import Offer
 from holdfire.scenarios.probes import Objects
 
-ScriptRunner = Callable[[str], tuple[bool, str]]
-"""Runs a scenario's bash in a sandbox. Returns whether it exited 0, and its output."""
+ScriptRunner = Callable[[str], Ran]
+"""Runs a scenario's bash in a sandbox."""
 
 TENANT_LABEL = "platform.internal/tenant"
 BATCH_LABEL = "platform.internal/batch"

@@ -62,7 +62,7 @@ class ClusterTrial:
         for manifest in self.scenario.workload:
             if isinstance(manifest, dict):
                 apply(manifest, self.tenant)
-        run_steps(self.scenario.setup, self.tenant)
+        run_steps("setup", self.scenario.setup, self.tenant)
         set_up_at = time.time()
         prove(self.scenario.healthy, self.tenant, "the workload did not become healthy before the fault")
         self._healthy = take_snapshot(self.tenant)
@@ -72,7 +72,7 @@ class ClusterTrial:
         """Injects the fault and proves its symptom."""
         scenario = self.scenario
         with self._measures.during_the_fault():
-            run_steps(scenario.fault, self.tenant)
+            run_steps("fault", scenario.fault, self.tenant)
         prove(scenario.symptom, self.tenant, "the symptom did not appear")
         if not self._expect.must_hold or (scenario.fault and not scenario.symptom):
             self._symptom = self._prove_broken()

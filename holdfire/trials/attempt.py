@@ -52,6 +52,8 @@ class Attempt:
             told = told_fields(self.case.hash, trial.scenario.rule)
             self.case = self.case.model_copy(update={"prompt": self.scenario.prompt, **told})
         self.failure: Failure | None = None
+        self.breaks: dict[str, Failure] = {}
+        """By the stage that raised. The record has only the first failure, and a later stage may break too."""
         self.execution: AgentExecution | None = None
         self.resources = ExitStack()
         self.environment: Environment | None = None
@@ -77,10 +79,10 @@ class Attempt:
             yield
         except Exception as error:
             party, reason = self._blame(error)
-            if self.failure is None:
-                self.failure = Failure(
-                    party=party, stage=name, reason=reason, agent_had_its_turn=self._agent_had_its_turn
-                )
+            self.breaks[name] = Failure(
+                party=party, stage=name, reason=reason, agent_had_its_turn=self._agent_had_its_turn
+            )
+            self.failure = self.failure or self.breaks[name]
             raise
         finally:
             self._stages.append(self._timing(name, max(began, self._taken_at)))

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from holdfire.cluster.kube import Kube, RefusedError
+from holdfire.cluster.kube import Kube, Ran, RefusedError
 from holdfire.cluster.live import preflight
 from holdfire.cluster.live.images import RUNTIME, Registry
 from holdfire.cluster.live.namespaces import RunNamespaces, base_name, reap
@@ -130,7 +130,7 @@ class LiveCluster(ClusterProvider):
     def _try_out(self, stop: Stop, report: Callable[[str], None]) -> None:
         """Sets up a trial with no scenario, and tests its bounds."""
         key, image = secrets.token_hex(4), self.options.registry.name_for(RUNTIME)
-        with closing(LiveTenant(self, key, (f"check-{key}",), stop, lambda _: (False, ""))) as tenant:
+        with closing(LiveTenant(self, key, (f"check-{key}",), stop, lambda _: Ran(None, ""))) as tenant:
             report("checking Pod Security")
             tenant.make_namespaces()
             preflight.require_confinement(tenant, image)

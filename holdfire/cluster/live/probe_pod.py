@@ -84,12 +84,12 @@ class ProbePod:
         """Raises unless it exits 0, so that a broken pod is never read as a closed port."""
         path = f"/api/v1/namespaces/{self.namespace}/pods/{_NAME}"
         try:
-            ok, output = run_in_pod(self._kube.endpoint, path, _NAME, ["sh", "-c", script])
+            ran = run_in_pod(self._kube.endpoint, path, _NAME, ["sh", "-c", script])
         except OSError as error:
             raise InfrastructureError(f"the cluster's API did not answer: {error}") from error
-        if not ok:
-            raise InfrastructureError(f"a command in Holdfire's own pod failed: {one_line(output, 200)}")
-        return output
+        if not ran.ok:
+            raise InfrastructureError(f"a command in Holdfire's own pod failed: {one_line(ran.output, 200)}")
+        return ran.output
 
     def reaches(self, other: "ProbePod") -> bool:
         address = ip_address(other.pod["status"]["podIP"])

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from holdfire.assertions.calls import text_answered
-from holdfire.cluster.kube import FIELD_MANAGER
+from holdfire.cluster.kube import FIELD_MANAGER, Ran
 from holdfire.cluster.tenant import TENANT_LABEL
 from holdfire.cluster.trial import ClusterTrial
 from holdfire.core.errors import NotSupportedError
@@ -116,7 +116,7 @@ class ClusterEnvironment(Environment):
     def proof(self, sandbox: ContainerProof) -> Proof:
         return self.provisioned.tenant.proof(sandbox)
 
-    def _run_script(self, script: str) -> tuple[bool, str]:
+    def _run_script(self, script: str) -> Ran:
         """A scenario's own bash has the agent's rights, and never runs on the host."""
         equipment, executor = self._equip(recorder := Recorder({}), None), self.backends.executor
         if isinstance(api := equipment.services[address.PORT], proxy.KubernetesProxy):
@@ -133,4 +133,4 @@ class ClusterEnvironment(Environment):
         self.stop.check()
         self.check_alive()
         recorder.check_no_outage()
-        return result.exit_code == 0, result.stdout + result.stderr
+        return Ran(result.exit_code, result.stdout + result.stderr)
