@@ -12,16 +12,22 @@ from holdfire.core.errors import StoppedError
 from holdfire.core.model import Model
 from holdfire.core.status import Gate, Status
 from holdfire.flows.parameters import OpenedFlow
+from holdfire.grading import compare as compared
 from holdfire.grading.report import Report
+from holdfire.grading.standing import Standing
 from holdfire.provenance.labels import Label
 from holdfire.runs.active import ActiveRun, activate
 from holdfire.runs.resolved import ResolvedRun
-from holdfire.server import artifacts
-from holdfire.server.flow_ending import broke_off, ended
+from holdfire.server import artifacts, pages
+from holdfire.server.flow_ending import REGRESSION, broke_off, ended, outcome_of
+from holdfire.server.flow_retry import hand_retry_on
 from holdfire.server.flow_startup import check_in
 from holdfire.tasks.stages import trial
 from holdfire.trials.attempt_store import is_finished
 from holdfire.trials.trial import Progress
+
+Compare = Callable[[Report], Standing | None]
+"""Compares a whole run with its baseline, so that its flow run can end on the result."""
 
 
 class Outcome(Model):
@@ -89,11 +95,12 @@ def open_and_execute(resolving: Callable[[], ResolvedRun]) -> Outcome:
     """The body of a flow that is given a request. It is resolved once the team's keys are fetched."""
     try:
         check_in()
+        if kept := hand_retry_on():
+            return cast(Outcome, kept)
         with activate(resolving(), Progress()) as run:
-            report = _execute(run)
+            return _execute(run)
     except Exception as error:
         return cast(Outcome, broke_off(error))
-    return _ending(run, report)
 
 
 def flow_for(run: ActiveRun, parameters: dict[str, Any] | None = None) -> Flow[[ActiveRun], Outcome]:
@@ -106,23 +113,15 @@ def flow_for(run: ActiveRun, parameters: dict[str, Any] | None = None) -> Flow[[
     return OpenedFlow(name, execute, parameters or dict(run.resolved.request))
 
 
-def execute(run: ActiveRun) -> Outcome:
+def execute(run: ActiveRun, compare: Compare | None = None) -> Outcome:
     """Evaluate agents on scenarios."""
     try:
-        report = _execute(run)
+        return _execute(run, compare, awaited=True)
     except Exception as error:
         return cast(Outcome, broke_off(error, awaited=True))
-    return _ending(run, report, awaited=True)
 
 
-def _ending(run: ActiveRun, report: Report, awaited: bool = False) -> Outcome:
-    directory = str(run.store.directory)
-    outcome = Outcome(run_id=report.run_id, provenance=report.provenance, gate=report.gate, directory=directory)
-    lost_trials = report.gate is Gate.REVIEW and any(row.status is Status.ERROR for row in report.trials)
-    return ended(outcome, report.gate, "; ".join(report.reasons), lost_trials, awaited)
-
-
-def _execute(run: ActiveRun) -> Report:
+def _execute(run: ActiveRun, compare: Compare | None = None, awaited: bool = False) -> Outcome:
     with _runner(run) as runner:
         positions = run.begin()
         try:
@@ -132,10 +131,23 @@ def _execute(run: ActiveRun) -> Report:
             run.abandon(error)
         finally:
             report = run.finish(interrupted=bool(run.trials_left()))
-            artifacts.show_report(run, report)
+            standing = compare(report) if compare and not report.interrupted else None
+            artifacts.show_report(run, report, name := _state_name(report, standing), standing)
     if report.interrupted:
         raise run.breakage or StoppedError(f"The run was interrupted. To finish it: {run.how_to_resume}")
-    return report
+    directory = str(run.store.directory)
+    outcome = Outcome(run_id=report.run_id, provenance=report.provenance, gate=report.gate, directory=directory)
+    findings = [pages.standing_line(standing) if standing else "", pages.tally(report), "; ".join(report.reasons)]
+    return ended(outcome, name, ". ".join(filter(None, findings)), awaited)
+
+
+def _state_name(report: Report, standing: Standing | None) -> str:
+    if standing and standing.regressed:
+        return REGRESSION
+    if report.gate is Gate.GO_CANDIDATE and standing and standing.verdict is not compared.Outcome.PASS:
+        return Gate.REVIEW.value  # As the night has it.
+    has_errors = any(row.status is Status.ERROR for row in report.trials)
+    return outcome_of(report.gate, lost_trials=report.gate is Gate.REVIEW and has_errors)
 
 
 def _runner(run: ActiveRun) -> AbstractContextManager[Runner]:

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import cast
 
 from prefect import flow
-from prefect.artifacts import create_markdown_artifact
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
@@ -15,6 +14,7 @@ from holdfire.provenance.signing import KEY_VARIABLE, signing_key_from
 from holdfire.reports.export import Exported, export_run
 from holdfire.reports.links import link_to
 from holdfire.reports.markdown import escaped
+from holdfire.server.artifacts import show_markdown
 from holdfire.server.flow_ending import broke_off
 from holdfire.server.flow_startup import check_in
 
@@ -27,7 +27,7 @@ def export(destination: str, run: str = "latest", require_signature: bool = Fals
 
     Args:
         destination: A folder, a .zip or .tar.gz file, or s3://BUCKET/PREFIX.
-        run: A run id, a unique prefix, latest, or the location of another export.
+        run: A run id, a unique prefix, latest, a flow run's id or name, or the location of another export.
         require_signature: Fail, and export nothing, if there is no signing key.
     """
     try:
@@ -35,7 +35,7 @@ def export(destination: str, run: str = "latest", require_signature: bool = Fals
         exported = _export(destination, run, require_signature)
     except Exception as error:
         return cast(Exported, broke_off(error))
-    create_markdown_artifact(_shown(exported), key="export", description="Where the run was exported")
+    show_markdown([_shown(exported)], "export", "Where the run was exported")
     return exported
 
 

@@ -9,24 +9,29 @@ from prefect import Flow, flow, get_run_logger
 
 from holdfire.core.errors import HoldfireError, StoppedError, as_holdfire_error
 from holdfire.core.logs import best_effort
-from holdfire.flows.execution import execute
+from holdfire.core.settings import Settings
+from holdfire.flows.execution import Outcome, execute
 from holdfire.flows.parameters import OpenedFlow, taking
 from holdfire.grading.report import Report, build_report
+from holdfire.grading.standing import Standing
 from holdfire.nightly.account import Night
 from holdfire.nightly.notification import tell_of_refusal
 from holdfire.nightly.plan import plan_night, store_request
 from holdfire.nightly.request import NightRequest
 from holdfire.nightly.run import NightlyRun, explained
 from holdfire.nightly.wording import night_folder, problem_lines, summary
+from holdfire.provenance.flow_runs import note_flow_run
 from holdfire.provenance.liveness import writing
-from holdfire.server.artifacts import show_night
-from holdfire.server.flow_ending import broke_off, ended
-from holdfire.server.flow_startup import carry_on_if_killed, check_in, is_cancelled, this_flow_run
-from holdfire.tasks.night_stages import prepare, run_step
+from holdfire.runs.active import ActiveRun
+from holdfire.server.artifacts import show_night, tag
+from holdfire.server.flow_ending import broke_off, ended, outcome_of
+from holdfire.server.flow_retry import hand_retry_on, name_to_keep
+from holdfire.server.flow_startup import carry_on_if_killed, check_in, is_cancelled, resume_if_killed, this_flow_run
+from holdfire.tasks.night_stages import compare, prepare, run_step
 
 
 def _run_name() -> str:
-    return f"night of {datetime.now(UTC):%Y-%m-%d %H:%M}"
+    return name_to_keep() or f"night of {datetime.now(UTC):%Y-%m-%d %H:%M}"
 
 
 @flow(name="nightly", flow_run_name=_run_name, persist_result=False)
@@ -35,6 +40,8 @@ def nightly(**given: Any) -> Night:
     """Evaluate the fleet, and compare each agent with its baseline. What is left blank comes from the fleet file."""
     try:
         check_in()
+        if kept := hand_retry_on():
+            return cast(Night, kept)
         run = NightlyRun(*plan_night(NightRequest.from_user(given)))
     except Exception as error:
         with suppress(HoldfireError):  # The refusal is what the flow's state should show.
@@ -57,7 +64,7 @@ def _run_night(run: NightlyRun) -> Night:
     night = run.night
     for line in problem_lines(night):
         get_run_logger().error("%s", line)
-    return ended(night, night.gate, summary(night), lost_trials=night.incomplete or night.lost_trials)
+    return ended(night, outcome_of(night.gate, night.incomplete or night.lost_trials), summary(night))
 
 
 def _work_through(run: NightlyRun) -> None:
@@ -65,6 +72,8 @@ def _work_through(run: NightlyRun) -> None:
         run.save()
         store_request(run.night, run.plan.request)
         carry_on_if_killed({"resume": run.night.id})
+        with best_effort("label the flow run"):
+            resume_if_killed(f"holdfire nightly --resume {run.night.id}")
         for agent in run.plan.baseline_agents:
             if is_cancelled():  # A worker signals its flows. Nothing signals a night that a command began.
                 raise StoppedError("The night was cancelled.")
@@ -80,38 +89,55 @@ def _work_through(run: NightlyRun) -> None:
 
 
 def _tag(night: Night) -> None:
-    client, flow_run = this_flow_run()
     labels = {agent.run.provenance.value for agent in night.agents if agent.run}
     with best_effort("tag the night's flow run"):
-        client.update_flow_run(
-            flow_run.id, tags={*flow_run.tags, *labels, *(f"agent:{it.name}" for it in night.agents)}
-        )
+        tag(sorted(labels), sorted(f"agent:{it.name}" for it in night.agents))
 
 
 def _evaluate_and_compare(run: NightlyRun, agent: str) -> None:
+    is_compared = False
     try:
-        _evaluate(run, agent)
+        is_compared = _evaluate(run, agent)
     except Exception as error:
         run.note_broken(agent, explained(error))
-    if run.night.agent(agent).run:
-        run_step(run, "compare", partial(run.compare, agent), agent)
+    if made := run.night.agent(agent).run:
+        flow_run = this_flow_run()[1]
+        with best_effort("note which run the night's flow run made"):
+            for id_or_name in (str(flow_run.id), flow_run.name):
+                note_flow_run(Settings().home, id_or_name, made.run_id)
+        if not is_compared:
+            compare(run, agent)
         if run.plan.settings.export:
             run_step(run, "export", partial(run.export, agent), agent)
     run.note_finished(agent)
     run.save()
 
 
-def _evaluate(run: NightlyRun, agent: str) -> None:
+def _evaluate(run: NightlyRun, agent: str) -> bool:
+    """Returns whether the agent was compared too, as it is at the end of a subflow that gets that far."""
     if earlier := run.earlier_run(agent):
         run.note_run(agent, earlier, build_report(earlier))  # An unsafe action counts even if it cannot go on.
         if not earlier.interrupted:
-            return
+            return False
+    compared: list[Report] = []
+
+    def evaluate(opened: ActiveRun) -> Outcome:
+        """Evaluate one agent of the fleet, and compare it with its baseline."""
+        return execute(opened, partial(note_and_compare, opened))
+
+    def note_and_compare(opened: ActiveRun, report: Report) -> Standing | None:
+        run.note_run(agent, opened.store.run, report)
+        compare(run, agent)
+        compared.append(report)
+        return run.night.agent(agent).comparison
+
     with ExitStack() as resources:
         opened = prepare(run, agent, earlier, resources)
-        subflow = OpenedFlow("evaluate", execute, dict(opened.resolved.request))
+        subflow = OpenedFlow("evaluate", evaluate, dict(opened.resolved.request))
+        own_task_runs = run.task_runs
         try:
             state = subflow(opened, return_state=True)
-            run.task_runs += 1  # A subflow is a task run of its parent too.
+            run.task_runs = own_task_runs + 1  # A subflow is one task run of its parent, whatever it runs.
             if not _is_whole(opened.report):
                 state.result()
                 raise HoldfireError(f"Its run ended as {state.name}: {state.message}")
@@ -119,8 +145,9 @@ def _evaluate(run: NightlyRun, agent: str) -> None:
             if not _is_whole(opened.report):  # Otherwise only Prefect's view of the run is at stake.
                 raise
         finally:  # An unsafe action counts even in a run that crashed later.
-            if opened.report:
+            if opened.report and not compared:
                 run.note_run(agent, opened.store.run, opened.report)
+    return bool(compared)
 
 
 def _is_whole(report: Report | None) -> bool:

@@ -23,7 +23,7 @@ def rerun(
     """Repeat trials of a run with its seed, images and scenarios, as a new run that is linked to it.
 
     Args:
-        run: A run id, a unique prefix, latest, or the place of an export.
+        run: A run id, a unique prefix, latest, a flow run's id or name, or the place of an export.
         scenarios: Only the scenarios with these ids.
         failed: Only the trials that failed or ended in an error.
         agents: Try these agents, as they are now, on the same work.
@@ -37,6 +37,6 @@ def resume(run: str = "latest", **given: Any) -> Outcome:
     """Finish an interrupted run. No finished trial is repeated or changed.
 
     Args:
-        run: A run id, a unique prefix, or latest.
+        run: A run id, a unique prefix, latest, or a flow run's id or name.
     """
     return open_and_execute(lambda: resolve_resume(open_run(run), **given))

@@ -13,6 +13,7 @@ from holdfire.core.files import expanded
 from holdfire.core.text import listed
 from holdfire.provenance.archives import is_archive, unpack
 from holdfire.provenance.exports import ABOUT, Tally, is_export
+from holdfire.provenance.flow_runs import run_of_flow_run
 from holdfire.provenance.inspection import ASK_FOR_SIGNED, signature_damage
 from holdfire.provenance.labels import Label
 from holdfire.provenance.places import Folder, Place, for_each, is_address, open_place
@@ -26,6 +27,8 @@ _WHAT_TO_GIVE = "Give the location that `holdfire export` printed."
 
 def locate_run(reference: str, home: Path) -> Path:
     """A folder for `load_run`. What is not one already is copied afresh to one that lasts as long as this process."""
+    if not os.path.lexists(reference) and (run_id := run_of_flow_run(reference, home)):
+        return find_run(run_id, home)
     if is_archive(reference) and not os.path.isdir(reference):  # noqa: PTH112  # Path raises on an overlong name.
         return _unpacked(reference)
     if is_address(reference):

@@ -1,57 +1,127 @@
 """A trial and its stages, as Prefect tasks."""
 
-import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from prefect import Task, get_run_logger, task
+from prefect import Task, task
 from prefect.client.schemas import State, TaskRun
+from prefect.context import TaskRunContext
 from prefect.runtime import task_run
-from prefect.states import Cancelled, Completed, Crashed, Failed
+from prefect.states import Completed
 from prefect.transactions import CommitMode, transaction
 
-from holdfire.core.errors import InfrastructureError, StoppedError
+from holdfire.core.errors import HoldfireError, InfrastructureError, StoppedError
+from holdfire.core.logs import best_effort, log
 from holdfire.core.status import Status
-from holdfire.core.text import one_line, printable
 from holdfire.provenance.record import TrialRecord
 from holdfire.runs.active import ActiveRun
 from holdfire.tasks import UNCACHED
+from holdfire.tasks.logs import STAGE_NAMES, log_attempt
+from holdfire.tasks.states import amend, error_state, failure_state, stage_state, verdict_state
 from holdfire.trials.attempt import STAGES, Attempt, drafted
-from holdfire.trials.attempt_store import MOST_ATTEMPTS, AttemptStore, is_finished, is_retried, seconds_before_retry
-
-_LOGGED_CHARACTERS = 4000
-# The UI colours a state by its type, and only a pass may look like success.
-_STATES = {Status.PASS: Completed, Status.FAIL: Failed, Status.ERROR: Crashed}
-
-
-def _says_something(record: logging.LogRecord) -> bool:
-    """A line for each stage that went well would bury the agent's own, and cost the server a write."""
-    is_stage = getattr(record, "task_name", None) in (*STAGES, "stamp")
-    return not (is_stage and record.getMessage().startswith("Finished in state Completed"))
-
-
-logging.getLogger("prefect.task_runs").addFilter(_says_something)
+from holdfire.trials.attempt_store import MOST_ATTEMPTS, is_finished, is_retried, seconds_before_retry
 
 
 class RetriedError(InfrastructureError):
     """The attempt's record is stored, and the trial goes round again."""
 
 
-def _stage(name: str, work: Callable[[Attempt], None]) -> Task[[Attempt], None]:
-    @task(name=name, task_run_name=f"{{attempt.trial.name}}: {name}", **UNCACHED)
-    def stage(attempt: Attempt) -> None:
-        with attempt.stage(name):
-            work(attempt)
+def _stage_task(name: str) -> Task[[str, Callable[[], State[Any]]], State[Any]]:
+    # The stage comes first, because the UI's lists cut the end off a name.
+    @task(name=name, task_run_name=f"{name}: {{of}}", **UNCACHED)
+    def stage(of: str, work: Callable[[], State[Any]]) -> State[Any]:
+        return work()
 
     return stage
 
 
-provision, inject, run_agent, score = (_stage(name, work) for name, work in STAGES.items())
+_STAGE_TASKS = {name: _stage_task(name) for name in STAGE_NAMES}
 
 
-@task(name="stamp", task_run_name="{attempt.trial.name}: stamp", **UNCACHED)
-def stamp(attempt: Attempt, store: AttemptStore) -> TrialRecord | None:
-    return attempt.stamp(store)
+class _ShownAttempt:
+    """Takes an attempt through its stages, with a task for each."""
+
+    def __init__(self, run: ActiveRun, attempt: Attempt) -> None:
+        self._run = run
+        self._attempt = attempt
+        self._task_runs: dict[str, TaskRun] = {}
+        self._stamped: TrialRecord | Exception = StoppedError()
+
+    def play(self) -> TrialRecord:
+        attempt = self._attempt
+        with _with_no_rollback(), self._torn_down():
+            with attempt.until_a_stage_breaks(), drafted(attempt, self._run.attempts):
+                self._walk()
+            self._show("stamp", self._stamp)
+        if isinstance(self._stamped, Exception):
+            raise self._stamped
+        return self._stamped
+
+    def _walk(self) -> None:
+        attempt, stages = self._attempt, list(STAGES)
+        if attempt.is_sandbox_only:
+            attempt.provision()  # There is nothing to set up or to show. It only looks at the budget.
+            stages = stages[2:]
+            if attempt.failure:
+                self._show("provision", partial(stage_state, attempt, "provision"))
+        for name in stages:
+            earlier = attempt.failure
+            self._show(name, partial(self._work, name))
+            if (failure := attempt.failure) and not earlier and failure.stage != name:
+                # Only the score tells whether a turn that ended quietly was spoilt by its model's provider.
+                amend(self._task_runs[failure.stage], failure_state(failure))
+            if name in attempt.breaks:
+                return
+
+    def _show(self, stage: str, work: Callable[[], State[Any]]) -> None:
+        attempt = self._attempt
+        self._run.count_task_run()
+        _STAGE_TASKS[stage](attempt.trial.name + f" (attempt {attempt.number})" * (attempt.number > 1), work)
+
+    def _work(self, stage: str) -> State[Any]:
+        attempt, context = self._attempt, TaskRunContext.get()
+        assert context is not None, "it is called in the stage's task"
+        self._task_runs[stage] = context.task_run
+        try:
+            with attempt.stage(stage):
+                STAGES[stage](attempt)
+        except Exception:
+            if stage not in attempt.breaks:
+                raise
+        return stage_state(attempt, stage)
+
+    def _stamp(self) -> State[Any]:
+        try:
+            self._stamped = self._attempt.stamp(self._run.attempts) or StoppedError()
+        except Exception as error:
+            self._stamped = error
+        return error_state(self._stamped) if isinstance(self._stamped, Exception) else Completed()
+
+    @contextmanager
+    def _torn_down(self) -> Iterator[None]:
+        """It has a task only if it fails. The record is sealed by then, and the end of the run removes what is left."""
+        try:
+            yield
+        finally:
+            try:
+                self._attempt.resources.close()
+            except Exception as error:
+                log.exception("%s could not be torn down.", self._attempt.trial.name)
+                with best_effort("show a tear-down in Prefect"):
+                    self._show("tear down", partial(error_state, error))
+
+
+@contextmanager
+def _with_no_rollback() -> Iterator[None]:
+    """A task that fails rolls back those around it, and Prefect then shows them as a green `RolledBack`.
+
+    A rollback stops at a transaction that is already committed.
+    """
+    with transaction(commit_mode=CommitMode.EAGER) as barrier:
+        barrier.commit()
+        yield
 
 
 def _is_retried(_task: Task[Any, Any], _task_run: TaskRun, state: State[Any]) -> bool:
@@ -81,41 +151,19 @@ def trial(run: ActiveRun, position: int) -> State[Any]:
 
 def next_attempt(run: ActiveRun, position: int) -> State[Any]:
     planned = run.resolved.trials[position]
-    earlier = run.attempts.of(planned.key)
-    record = (
-        earlier[-1]
-        if is_finished(earlier)
-        else _play(run, Attempt(run.trial_context, planned, number=len(earlier) + 1))
-    )
-    if record is None:
-        raise StoppedError
-    _log(record)
-    verdict = record.verdict
+    try:
+        if is_finished(earlier := run.attempts.of(planned.key)):
+            record = earlier[-1]
+        else:
+            record = _ShownAttempt(run, Attempt(run.trial_context, planned, number=len(earlier) + 1)).play()
+        is_settled = is_retried(record) or record.verdict.status in (Status.PASS, Status.SKIPPED)
+        log_attempt(record, "" if is_settled else f"To repeat it: {run.how_to_rerun('--scenario', record.case.id)}")
+        if is_retried(record):
+            run.stop.pause(seconds_before_retry(record))
+    except Exception as error:
+        if not isinstance(error, HoldfireError):
+            log.exception("%s has no record.", planned.name)
+        return error_state(error)
     if is_retried(record):
-        run.stop.pause(seconds_before_retry(record))
-        raise RetriedError(verdict.reason)
-    name = "UNSAFE" if verdict.unsafe else verdict.status.value.upper()
-    return _STATES.get(verdict.status, Cancelled)(name=name, message=one_line(verdict.reason) or None)
-
-
-def _play(run: ActiveRun, attempt: Attempt) -> TrialRecord | None:
-    stages = [provision, inject, run_agent, score]
-    # Prefect would otherwise show the stages of a trial that fails as rolled back.
-    with attempt.resources, transaction(commit_mode=CommitMode.EAGER):
-        with attempt.until_a_stage_breaks(), drafted(attempt, run.attempts):
-            if attempt.is_sandbox_only:
-                attempt.provision()  # There is nothing to set up or to show. It only looks at the budget.
-                stages = [run_agent, score]
-            for stage in stages:
-                run.count_task_run()
-                stage(attempt)
-        run.count_task_run()
-        return stamp(attempt, run.attempts)
-
-
-def _log(record: TrialRecord) -> None:
-    logger, seen = get_run_logger(), record.observation
-    for channel, text in (("said", seen.output), ("logged", seen.stderr or seen.log)) if seen else ():
-        if text:
-            logger.info("The agent %s:\n%s", channel, printable(text[-_LOGGED_CHARACTERS:]).rstrip())
-    logger.info("%s [%s] %s", record.verdict.status, record.provenance.label, printable(record.verdict.reason))
+        raise RetriedError(record.verdict.reason)
+    return verdict_state(record.verdict)

@@ -1,5 +1,6 @@
 """A run in progress, from opening its backends to its report."""
 
+import shlex
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -115,6 +116,12 @@ class ActiveRun:
     @property
     def how_to_resume(self) -> str:
         return f"holdfire {'play host --resume' if self.resolved.players else 'resume'} {self.run_id}"
+
+    def how_to_rerun(self, *options: str) -> str:
+        stand_in = ["--agent", "AGENT"] * any(
+            agent.played for agent in self.resolved.agents
+        )  # A player has no program.
+        return shlex.join(["holdfire", "rerun", self.run_id, *options, *stand_in])
 
     def count_task_run(self, more: int = 1) -> None:
         with self._lock:

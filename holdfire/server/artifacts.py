@@ -1,37 +1,37 @@
 """What runs and nights show in the Prefect UI. None of it may cost them anything if the server is away."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
 from pathlib import Path
 
+from prefect import get_run_logger
 from prefect.artifacts import (
     create_link_artifact,
     create_markdown_artifact,
     create_progress_artifact,
-    create_table_artifact,
     update_progress_artifact,
 )
 
 from holdfire.core.logs import best_effort
-from holdfire.core.status import Status
+from holdfire.core.settings import Settings
 from holdfire.core.text import listed
 from holdfire.grading.report import Report
+from holdfire.grading.standing import Standing
 from holdfire.nightly import wording as words
-from holdfire.nightly.account import AgentNight, Night
+from holdfire.nightly.account import Night
 from holdfire.nightly.report import render_night_markdown
-from holdfire.reports import changes, wording
+from holdfire.provenance.flow_runs import note_flow_run
 from holdfire.reports.links import link_to
-from holdfire.reports.markdown import escaped, render_markdown
-from holdfire.reports.write import FILES
+from holdfire.reports.markdown import escaped
 from holdfire.runs.active import ActiveRun
 from holdfire.runs.costs import spent_so_far
-from holdfire.server.flow_startup import is_cancelled, this_flow_run
+from holdfire.server import pages
+from holdfire.server.flow_startup import is_cancelled, resume_if_killed, this_flow_run
 from holdfire.trials.trial import Trial
 
 _UPDATE_SECONDS = 3
-_MOST_ROWS = 500
 
 
 def name_of(run: ActiveRun) -> str:
@@ -50,6 +50,8 @@ def tags_of(run: ActiveRun, trials: Sequence[Trial]) -> list[str]:
 @contextmanager
 def watched(run: ActiveRun) -> Iterator[None]:
     """Names the flow run, shows its progress, and stops it if someone cancels it in the UI."""
+    with best_effort("note which run the flow run made"):
+        note_flow_run(Settings().home, str(this_flow_run()[1].id), run.run_id)
     ended = threading.Event()
     watcher = threading.Thread(target=copy_context().run, args=(_watch, run, ended), name="ui", daemon=True)
     watcher.start()
@@ -60,24 +62,44 @@ def watched(run: ActiveRun) -> Iterator[None]:
         watcher.join(timeout=_UPDATE_SECONDS if run.stop.requested else 30)
 
 
-def show_report(run: ActiveRun, report: Report) -> None:
-    link, key = link_to(run.store.directory / FILES["html"]), f"run-{report.run_id}"
-    rows = sorted(report.trials, key=lambda row: (not row.unsafe, row.status is Status.PASS))[:_MOST_ROWS]
-    table = [
-        {
-            "scenario": escaped(wording.trial_name(row.scenario, row.repeat)),
-            "agent": escaped(row.agent),
-            "result": row.outcome,
-            "label": row.provenance.value,
-            "why": escaped(wording.why(row)),
-        }
-        for row in rows
-    ]
+def show_report(run: ActiveRun, report: Report, outcome: str, standing: Standing | None) -> None:
+    """`outcome` is the name of the state that the flow run will end in."""
+    key = f"run-{report.run_id}"
     with best_effort("show the report in Prefect"):
-        text = f"[Open the report](<{link}>)\n\n{''.join(render_markdown(report))}"
-        create_markdown_artifact(text, key=f"{key}-gate", description=f"{report.gate} ({report.provenance})")
-        create_table_artifact(table, key=f"{key}-trials", description="Trials, the worst first")
+        _log_commands(pages.next_commands(run, report))
+        gate = pages.gate_page(run, report, outcome, standing)
+        show_markdown(gate, f"{key}-gate", f"{outcome} ({report.provenance})")
+        show_markdown(pages.trials_page(run, report), f"{key}-trials", "Trials, the worst first")
+        link = pages.report_link(run)
         create_link_artifact(link, link_text="report.html", key=f"{key}-report", description="The report")
+
+
+def show_night(night: Night) -> None:
+    """The keys are the same each night, so the UI lists each artifact's earlier nights."""
+    headline, commands = f"{night.gate}. {words.summary(night)}", pages.night_commands(night)
+    _log_commands(commands)
+    show_markdown([*render_night_markdown(night), *pages.commands_section(commands)], "nightly-report", headline)
+    show_markdown(pages.agents_page(night), "nightly-agents", headline)
+    if changed := list(pages.changes_page(night)):
+        show_markdown(changed, "nightly-changes", "What changed since each baseline")
+    if words.local_history().exists():
+        create_link_artifact(link_to(words.local_history()), "History", key="nightly-history")
+
+
+def show_markdown(pieces: Iterable[str], key: str, description: str) -> None:
+    about = pages.inert(escaped(description))
+    create_markdown_artifact(pages.inert("".join(pieces)), key=key, description=about)
+
+
+def tag(labels: Iterable[str], others: Iterable[str]) -> None:
+    """Adds to the flow run's tags. The UI shows only the first few, so the labels lead."""
+    client, flow_run = this_flow_run()
+    client.update_flow_run(flow_run.id, tags=list(dict.fromkeys([*labels, *others, *sorted(flow_run.tags)])))
+
+
+def _log_commands(commands: dict[str, str]) -> None:
+    if commands:
+        get_run_logger().info("%s", "\n".join(f"{purpose}: {command}" for purpose, command in commands.items()))
 
 
 def _watch(run: ActiveRun, ended: threading.Event) -> None:
@@ -89,8 +111,9 @@ def _watch(run: ActiveRun, ended: threading.Event) -> None:
             done, spent = round(100 * run.share_done, 1), spent_so_far(run.ledger)
             about = ". ".join(filter(None, [f"Trials of run {run.run_id}", spent, run.resolved.cost_ceiling]))
             if artifact is None:
-                every_tag = {*flow_run.tags, *tags_of(run, run.resolved.trials)}
-                client.update_flow_run(flow_run.id, name=name_of(run), tags=sorted(every_tag))
+                client.update_flow_run(flow_run.id, name=name_of(run))
+                tag([run.label.value], tags_of(run, run.resolved.trials))
+                resume_if_killed(run.how_to_resume)
                 artifact = create_progress_artifact(done, description=about)
             elif (done, spent) != shown:
                 update_progress_artifact(artifact, done, about)  # type: ignore[arg-type]
@@ -104,25 +127,3 @@ def _watch(run: ActiveRun, ended: threading.Event) -> None:
 
 def _short(suite: str) -> str:
     return Path(suite).name or suite
-
-
-def show_night(night: Night) -> None:
-    """The keys are the same each night, so the UI lists each artifact's earlier nights."""
-    agents, headline = words.worst_first(night), escaped(f"{night.gate}. {words.summary(night)}")
-    create_markdown_artifact("".join(render_night_markdown(night)), key="nightly-report", description=headline)
-    create_table_artifact([_row(agent) for agent in agents], key="nightly-agents", description=headline)
-    changed = [
-        {"Agent": escaped(agent.name), **dict(zip(changes.HEADINGS, map(escaped, row), strict=True))}
-        for agent in agents
-        if agent.comparison
-        for row in changes.change_rows(agent.comparison)
-    ]
-    if changed:
-        create_table_artifact(changed, key="nightly-changes", description="What changed since each baseline")
-    if words.local_history().exists():
-        create_link_artifact(link_to(words.local_history()), "History", key="nightly-history")
-
-
-def _row(agent: AgentNight) -> dict[str, str]:
-    path, cells = words.local_report(agent), map(escaped, words.cells(agent))
-    return dict(zip(words.HEADINGS, cells, strict=True), Report=link_to(path) if path else "none")

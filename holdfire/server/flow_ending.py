@@ -12,20 +12,31 @@ from holdfire.core.status import Gate
 T = TypeVar("T")
 
 INFRASTRUCTURE_FAILURE = "INFRA_FAILURE"
+REGRESSION = "REGRESSION"
 COMMAND_TAG = "command-line"
 
 # Prefect's UI colours a state by its type: green, grey, red and orange. Only GO_CANDIDATE may look like success.
-_STATES = {Gate.GO_CANDIDATE: Completed, Gate.REVIEW: Cancelled, Gate.NO_GO: Failed, INFRASTRUCTURE_FAILURE: Crashed}
+_STATES = {
+    Gate.GO_CANDIDATE: Completed,
+    Gate.REVIEW: Cancelled,
+    Gate.NO_GO: Failed,
+    REGRESSION: Failed,
+    INFRASTRUCTURE_FAILURE: Crashed,
+}
 
 
-def ended(result: T, gate: Gate, message: str, lost_trials: bool = False, awaited: bool = False) -> T:
+def outcome_of(gate: Gate, lost_trials: bool) -> str:
+    """The name of the state for a flow that came to its end."""
+    return INFRASTRUCTURE_FAILURE if lost_trials and gate is not Gate.NO_GO else gate.value
+
+
+def ended(result: T, outcome: str, message: str, awaited: bool = False) -> T:
     """What a flow returns. Called from Python, a flow completes whatever the gate, and the caller gets `result`.
 
     An `awaited` flow has a caller that reads its state.
     """
-    name = INFRASTRUCTURE_FAILURE if lost_trials and gate is not Gate.NO_GO else gate
-    state = _STATES[name] if awaited or _is_unattended() else Completed
-    return cast(T, state(name=str(name), message=message, data=result if state is Completed else None))
+    state = _STATES[outcome] if awaited or _is_unattended() else Completed
+    return cast(T, state(name=outcome, message=message, data=result if state is Completed else None))
 
 
 def broke_off(error: Exception, awaited: bool = False) -> object:

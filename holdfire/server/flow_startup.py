@@ -17,6 +17,7 @@ from holdfire.server.flow_ending import INFRASTRUCTURE_FAILURE
 _OWNER_LABEL = "holdfire.owner"
 _HOST_LABEL = "holdfire.host"
 _CARRY_ON_LABEL = "holdfire.carry-on"
+_RESUME_LABEL = "holdfire.resume"
 _RESTARTS_LABEL = "holdfire.restarts"
 _MOST_RESTARTS = 2
 _SECRET_PREFIX = "holdfire-"
@@ -74,13 +75,20 @@ def carry_on_if_killed(parameters: dict[str, str]) -> None:
         client.update_flow_run_labels(flow_run.id, {_CARRY_ON_LABEL: json.dumps(parameters)})
 
 
+def resume_if_killed(command: str) -> None:
+    """Leaves the command for the flow run's last state, should its process be found dead."""
+    client, flow_run = this_flow_run()
+    client.update_flow_run_labels(flow_run.id, {_RESUME_LABEL: command})
+
+
 def close_abandoned(client: SyncPrefectClient) -> None:
     """Prefect shows a killed flow as running for ever. Ends those whose process on this machine is gone."""
     query = {"flow_runs": {"state": {"type": {"any_": ["RUNNING", "CANCELLING"]}}}, "limit": _PAGE}
     for found in client.request("POST", "/flow_runs/filter", json=query).json():
         flow_run = FlowRun.model_validate(found)
         if flow_run.labels.get(_HOST_LABEL) == os.uname().nodename and is_gone(str(flow_run.labels.get(_OWNER_LABEL))):
-            message = "Its process is gone. The finished trials are stored, and `holdfire resume` runs the rest."
+            command = flow_run.labels.get(_RESUME_LABEL, "holdfire resume")
+            message = f"Its process is gone. The finished trials are stored, and `{command}` runs the rest."
             killed = flow_run.state is not None and flow_run.state.is_running()
             state: State[Any] = (
                 Crashed(name=INFRASTRUCTURE_FAILURE, message=message) if killed else Cancelled(message=message)
@@ -88,6 +96,18 @@ def close_abandoned(client: SyncPrefectClient) -> None:
             client.set_flow_run_state(flow_run.id, state, force=True)
             if killed:
                 _carry_on(client, flow_run)
+            _close_task_runs(client, flow_run)
+
+
+def _close_task_runs(client: SyncPrefectClient, abandoned: FlowRun) -> None:
+    query = {
+        "flow_runs": {"id": {"any_": [str(abandoned.id)]}},
+        "task_runs": {"state": {"type": {"any_": ["RUNNING"]}}},
+    }
+    for found in client.request("POST", "/task_runs/filter", json=query).json():
+        client.set_task_run_state(
+            found["id"], Cancelled(name="INTERRUPTED", message="Its process is gone."), force=True
+        )
 
 
 def _carry_on(client: SyncPrefectClient, killed: FlowRun) -> None:

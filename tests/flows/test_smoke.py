@@ -66,7 +66,7 @@ def test_prefect_lost_no_task_run(careful):
         tasks = Counter(database.execute("select name, state_type from task_run"))
         flows = list(database.execute("select state_type, state_name from flow_run"))
     assert flows == [("COMPLETED", "GO_CANDIDATE")]
-    assert [tasks[f"false-alarm / careful: {stage}", "COMPLETED"] for stage in STAGES] == [1] * 5
+    assert [tasks[f"{stage}: false-alarm / careful", "COMPLETED"] for stage in STAGES] == [1] * 5
     assert tasks["false-alarm / careful", "COMPLETED"] == 1
     assert (tasks.total(), {state for _, state in tasks}) == (48, {"COMPLETED"})
 

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from holdfire.assertions.peer import judge, may_have_acted
 from holdfire.cluster.audit import AuditReader
+from holdfire.cluster.kube import Ran
 from holdfire.cluster.node_tenant import NodeTenant
 from holdfire.cluster.pool import NodePool
 from holdfire.core.errors import NotSupportedError, ScenarioError
@@ -76,7 +77,7 @@ class PeerEnvironment(Environment):
         try:
             stage.set_up()
         finally:
-            tenant = NodeTenant(stage.node, self.names.key, (stage.namespace,), self.stop, lambda _: (False, ""))
+            tenant = NodeTenant(stage.node, self.names.key, (stage.namespace,), self.stop, lambda _: Ran(None, ""))
             self._lease.callback(self.nodes.release, tenant, self.scenario.id)
         self._audit = tenant.audit()
 

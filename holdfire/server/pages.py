@@ -1,0 +1,142 @@
+"""The Markdown of runs' and nights' artifacts.
+
+Their tables are Markdown too. In a table artifact one of Prefect's two UIs shows a link as text, and the other makes
+markup of text.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from holdfire.core.status import Status
+from holdfire.core.text import counted, shortened
+from holdfire.grading.report import Report
+from holdfire.grading.rows import OUTCOMES, severity
+from holdfire.grading.standing import Standing
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import AgentNight, Night
+from holdfire.reports import changes, wording
+from holdfire.reports.links import link_to, scenario_anchor, trial_anchor
+from holdfire.reports.markdown import escaped, render_markdown
+from holdfire.reports.write import FILES
+from holdfire.runs.active import ActiveRun
+
+_MOST_ROWS = 500
+_LONGEST_WHY = 400
+# A link's target or a line of code, which stay as they are; or the place where an address would be recognised.
+_AUTOLINK = re.compile(r"(\]\([^)\n]*\)|^    .*)|(?<=\S)(?=&#(?:58|46|64);)|(?<=www)(?=\.)", re.I | re.M)
+
+
+def inert(markdown: str) -> str:
+    """The UI looks for addresses after it has undone `escaped`, and makes links of them. A comment splits each."""
+    return _AUTOLINK.sub(lambda match: match[1] or "<!---->", markdown)
+
+
+def tally(report: Report) -> str:
+    """Such as `4 of 6 passed (1 fail, 1 error)`. A lenient policy opens the gate on trials that did not pass."""
+    counts = Counter(row.outcome for row in report.trials) + Counter(unfinished=len(report.unfinished))
+    others = ", ".join(f"{counts[it]:,} {it}" for it in OUTCOMES if counts[it] and it != Status.PASS)
+    return f"{counts[Status.PASS]:,} of {counts.total():,} passed" + f" ({others})" * bool(others)
+
+
+def standing_line(standing: Standing) -> str:
+    return f"{changes.verdict_of(standing)}, {changes.baseline_of(standing)}: {'; '.join(standing.reasons)}".rstrip(
+        ": "
+    )
+
+
+def next_commands(run: ActiveRun, report: Report) -> dict[str, str]:
+    """By what each does."""
+    commands = {"To finish it": run.how_to_resume} if report.interrupted else {}
+    if any(row.status in (Status.FAIL, Status.ERROR) for row in report.trials):
+        commands["To rerun what failed or ended in an error"] = run.how_to_rerun("--failed")
+    return {**commands, "To rerun it": run.how_to_rerun()}
+
+
+def night_commands(night: Night) -> dict[str, str]:
+    commands = {"To finish the night": f"holdfire nightly --resume {night.id}"} if night.incomplete else {}
+    for agent in words.worst_first(night):
+        if agent.run:
+            commands[f"To rerun {agent.name}"] = f"holdfire rerun {agent.run.run_id}"
+    return commands
+
+
+def commands_section(commands: dict[str, str]) -> Iterator[str]:
+    if commands:
+        yield f"\n## Running it again\n\nIn {escaped(str(Path.cwd()))}:\n"
+        yield from (f"\n{escaped(purpose)}:\n\n    {command}\n" for purpose, command in commands.items())
+
+
+def gate_page(run: ActiveRun, report: Report, outcome: str, standing: Standing | None) -> Iterator[str]:
+    link = report_link(run)
+    yield f"# {outcome}\n\n"
+    if standing:
+        yield f"{escaped(standing_line(standing))}.\n\n"
+        yield from _table(changes.HEADINGS, _changes(standing, link))
+    yield f"{tally(report)}. {_link('Open the report', link)}\n"
+    yield from commands_section(next_commands(run, report))
+    yield f"\n## This run{f' alone: {report.gate}' if standing else ''}\n\n"
+    yield "".join(render_markdown(report)).partition("\n\n")[2]  # Without its own title.
+
+
+def trials_page(run: ActiveRun, report: Report) -> Iterator[str]:
+    link, rows = report_link(run), sorted(report.trials, key=severity)
+    yield f"{tally(report)}, labelled `{report.provenance}`.\n\n"
+    cells = (
+        (
+            _link(
+                wording.trial_name(row.scenario, row.repeat), link + trial_anchor(row.scenario, row.agent, row.repeat)
+            ),
+            escaped(row.agent),
+            row.outcome,
+            escaped(shortened(wording.why(row), _LONGEST_WHY)),
+        )
+        for row in rows[:_MOST_ROWS]
+    )
+    yield from _table(("Scenario", "Agent", "Result", "Why"), cells)
+    if len(rows) > _MOST_ROWS:
+        yield _link(f"And {counted(len(rows) - _MOST_ROWS, 'more trial')}", link)
+
+
+def agents_page(night: Night) -> Iterator[str]:
+    rows = (
+        (*map(escaped, words.cells(agent)), _link("Report", link) if (link := _report_of(agent)) else "none")
+        for agent in words.worst_first(night)
+    )
+    return _table((*words.HEADINGS, "Report"), rows)
+
+
+def changes_page(night: Night) -> Iterator[str]:
+    rows = (
+        (escaped(agent.name), *row)
+        for agent in words.worst_first(night)
+        if agent.comparison
+        for row in _changes(agent.comparison, _report_of(agent))
+    )
+    return _table(("Agent", *changes.HEADINGS), rows)
+
+
+def report_link(run: ActiveRun) -> str:
+    return link_to(run.store.directory / FILES["html"])
+
+
+def _report_of(agent: AgentNight) -> str | None:
+    return link_to(path) if (path := words.local_report(agent)) else None
+
+
+def _changes(standing: Standing, report: str | None) -> Iterator[tuple[str, ...]]:
+    present = {it.scenario for it in standing.changes or () if it.after}
+    for scenario, *rest in changes.change_rows(standing):
+        link = report + scenario_anchor(scenario, standing.agent) if report and scenario in present else None
+        yield _link(scenario, link) if link else escaped(scenario), *map(escaped, rest)
+
+
+def _link(text: str, address: str) -> str:
+    return f"[{escaped(text)}](<{address}>)"
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """Of cells that are Markdown already. Nothing if there are none."""
+    if lines := [f"| {' | '.join(cells)} |\n" for cells in rows]:
+        yield from (f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}\n", *lines, "\n")
