@@ -48,7 +48,7 @@ def shown(tmp_path_factory, prefect_server, prefect_variables, engine):
         if environment.abilities.role == "diagnose":
             resources.callback(mock.Mock(side_effect=InfrastructureError("the engine is gone")))
 
-    down = Refusal(503, headers={"retry-after": "0"})
+    down = Refusal(503, headers={"retry-after": "600"})  # Longer than the gateway waits.
     with StandIn(by_model(down=[down])) as provider, mock.patch.object(Environment, "provision", leave_a_mess):
         run_flow(home, prefect_server, agents, provider)
     return Shown(prefect_variables, load_run(list_runs(home)[0]))
