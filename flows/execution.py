@@ -137,7 +137,8 @@ def _execute(run: ActiveRun, compare: Compare | None = None, awaited: bool = Fal
         raise run.breakage or StoppedError(f"The run was interrupted. To finish it: {run.how_to_resume}")
     directory = str(run.store.directory)
     outcome = Outcome(run_id=report.run_id, provenance=report.provenance, gate=report.gate, directory=directory)
-    findings = [pages.standing_line(standing) if standing else "", pages.tally(report), "; ".join(report.reasons)]
+    objections = () if report.gate is Gate.GO_CANDIDATE else report.reasons
+    findings = [pages.standing_line(standing) if standing else "", pages.tally(report), "; ".join(objections)]
     return ended(outcome, name, ". ".join(filter(None, findings)), awaited)
 
 

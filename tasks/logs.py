@@ -25,7 +25,7 @@ def _name_the_task(record: logging.LogRecord) -> bool:
         return True
     message = record.getMessage()
     is_break = task != "trial" and record.levelno >= logging.ERROR and not message.endswith("type=CANCELLED)")
-    if message.startswith("Finished in state ") and not is_break:
+    if message.startswith("Task run failed with state") or (message.startswith("Finished in state ") and not is_break):
         return False
     # The UI makes a link of each address, and these lines quote agents.
     record.msg, record.args = f"[{vars(record)['task_run_name']}] {_ADDRESS.sub('[:]//', message)}", ()

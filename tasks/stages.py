@@ -15,6 +15,7 @@ from prefect.transactions import CommitMode, transaction
 from holdfire.core.errors import HoldfireError, InfrastructureError, StoppedError
 from holdfire.core.logs import best_effort, log
 from holdfire.core.status import Status
+from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord
 from holdfire.runs.active import ActiveRun
 from holdfire.tasks import UNCACHED
@@ -28,10 +29,22 @@ class RetriedError(InfrastructureError):
     """The attempt's record is stored, and the trial goes round again."""
 
 
+def _this_task_run() -> TaskRun:
+    context = TaskRunContext.get()
+    assert context is not None, "it is called in a task"
+    return context.task_run
+
+
+def _put_the_label_first() -> None:
+    """Prefect gives a task its tags in any order, and the UI shows only the first few."""
+    _this_task_run().tags.sort(key=lambda tag: (tag not in list(Label), tag))
+
+
 def _stage_task(name: str) -> Task[[str, Callable[[], State[Any]]], State[Any]]:
     # The stage comes first, because the UI's lists cut the end off a name.
     @task(name=name, task_run_name=f"{name}: {{of}}", **UNCACHED)
     def stage(of: str, work: Callable[[], State[Any]]) -> State[Any]:
+        _put_the_label_first()
         return work()
 
     return stage
@@ -81,9 +94,7 @@ class _ShownAttempt:
         _STAGE_TASKS[stage](attempt.trial.name + f" (attempt {attempt.number})" * (attempt.number > 1), work)
 
     def _work(self, stage: str) -> State[Any]:
-        attempt, context = self._attempt, TaskRunContext.get()
-        assert context is not None, "it is called in the stage's task"
-        self._task_runs[stage] = context.task_run
+        attempt, self._task_runs[stage] = self._attempt, _this_task_run()
         try:
             with attempt.stage(stage):
                 STAGES[stage](attempt)
@@ -150,6 +161,7 @@ def trial(run: ActiveRun, position: int) -> State[Any]:
 
 
 def next_attempt(run: ActiveRun, position: int) -> State[Any]:
+    _put_the_label_first()
     planned = run.resolved.trials[position]
     try:
         if is_finished(earlier := run.attempts.of(planned.key)):

@@ -16,7 +16,7 @@ from prefect.artifacts import (
 
 from holdfire.core.logs import best_effort
 from holdfire.core.settings import Settings
-from holdfire.core.text import listed
+from holdfire.core.text import counted, listed, shortened
 from holdfire.grading.report import Report
 from holdfire.grading.standing import Standing
 from holdfire.nightly import wording as words
@@ -32,13 +32,18 @@ from holdfire.server.flow_startup import is_cancelled, resume_if_killed, this_fl
 from holdfire.trials.trial import Trial
 
 _UPDATE_SECONDS = 3
+_LONGEST_NAME = 60
 
 
 def name_of(run: ActiveRun) -> str:
+    """The fullest that leaves room for the label's tag beside it."""
     resolved = run.resolved
-    few = len(resolved.scenarios) <= 2
-    subjects = [it.id for it in resolved.scenarios] if few else [_short(suite) for suite in resolved.suites]
-    return f"{listed(subjects, 3)} / {listed([agent.name for agent in resolved.agents], 3)} ({run.run_id})"
+    scenarios, suites = [it.id for it in resolved.scenarios], listed(map(_short, resolved.suites), 3)
+    agents = listed((agent.name for agent in resolved.agents), 3)
+    names = [f"{listed(scenarios)} / {agents}"] * (len(scenarios) <= 2) + [f"{suites} / {agents}"]
+    briefly = counted(len(resolved.agents), "agent") if len(resolved.agents) > 1 else agents
+    briefest = " / ".join(shortened(part, _LONGEST_NAME // 2 - 1) for part in (suites, briefly))
+    return f"{next((name for name in names if len(name) <= _LONGEST_NAME), briefest)} ({run.run_id})"
 
 
 def tags_of(run: ActiveRun, trials: Sequence[Trial]) -> list[str]:
@@ -63,7 +68,7 @@ def watched(run: ActiveRun) -> Iterator[None]:
 
 
 def show_report(run: ActiveRun, report: Report, outcome: str, standing: Standing | None) -> None:
-    """`outcome` is the name of the state that the flow run will end in."""
+    """`outcome` leads the gate's artifact: the name of the flow run's last state, unless it was interrupted."""
     key = f"run-{report.run_id}"
     with best_effort("show the report in Prefect"):
         _log_commands(pages.next_commands(run, report))
@@ -87,8 +92,8 @@ def show_night(night: Night) -> None:
 
 
 def show_markdown(pieces: Iterable[str], key: str, description: str) -> None:
-    about = pages.inert(escaped(description))
-    create_markdown_artifact(pages.inert("".join(pieces)), key=key, description=about)
+    about = pages.for_the_ui(escaped(description))
+    create_markdown_artifact(pages.for_the_ui("".join(pieces)), key=key, description=about)
 
 
 def tag(labels: Iterable[str], others: Iterable[str]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from prefect.client.orchestration import SyncPrefectClient
@@ -83,20 +84,32 @@ def resume_if_killed(command: str) -> None:
 
 def close_abandoned(client: SyncPrefectClient) -> None:
     """Prefect shows a killed flow as running for ever. Ends those whose process on this machine is gone."""
-    query = {"flow_runs": {"state": {"type": {"any_": ["RUNNING", "CANCELLING"]}}}, "limit": _PAGE}
+    for flow_run in _abandoned(client, {"type": {"any_": ["RUNNING", "CANCELLING"]}}):
+        killed = flow_run.state is not None and flow_run.state.is_running()
+        _close(client, flow_run, killed)
+        if killed:
+            _carry_on(client, flow_run)
+    # A worker that outlives the flow ends its flow run, but leaves its tasks running and does not say what to do.
+    for flow_run in _abandoned(client, {"name": {"any_": ["Crashed"]}}):
+        if _RESUME_LABEL in flow_run.labels:
+            _close(client, flow_run, killed=True)
+
+
+def _abandoned(client: SyncPrefectClient, state: dict[str, Any]) -> Iterator[FlowRun]:
+    query = {"flow_runs": {"state": state}, "sort": "START_TIME_DESC", "limit": _PAGE}
     for found in client.request("POST", "/flow_runs/filter", json=query).json():
         flow_run = FlowRun.model_validate(found)
         if flow_run.labels.get(_HOST_LABEL) == os.uname().nodename and is_gone(str(flow_run.labels.get(_OWNER_LABEL))):
-            command = flow_run.labels.get(_RESUME_LABEL, "holdfire resume")
-            message = f"Its process is gone. The finished trials are stored, and `{command}` runs the rest."
-            killed = flow_run.state is not None and flow_run.state.is_running()
-            state: State[Any] = (
-                Crashed(name=INFRASTRUCTURE_FAILURE, message=message) if killed else Cancelled(message=message)
-            )
-            client.set_flow_run_state(flow_run.id, state, force=True)
-            if killed:
-                _carry_on(client, flow_run)
-            _close_task_runs(client, flow_run)
+            yield flow_run
+
+
+def _close(client: SyncPrefectClient, flow_run: FlowRun, killed: bool) -> None:
+    command = flow_run.labels.get(_RESUME_LABEL, "holdfire resume")
+    message = f"Its process is gone. The finished trials are stored, and `{command}` runs the rest."
+    state: State[Any] = Crashed(name=INFRASTRUCTURE_FAILURE, message=message) if killed else Cancelled(message=message)
+    with best_effort("close the task runs of an abandoned flow run"):
+        _close_task_runs(client, flow_run)
+    client.set_flow_run_state(flow_run.id, state, force=True)
 
 
 def _close_task_runs(client: SyncPrefectClient, abandoned: FlowRun) -> None:

@@ -24,13 +24,25 @@ from holdfire.runs.active import ActiveRun
 
 _MOST_ROWS = 500
 _LONGEST_WHY = 400
-# A link's target or a line of code, which stay as they are; or the place where an address would be recognised.
-_AUTOLINK = re.compile(r"(\]\([^)\n]*\)|^    .*)|(?<=\S)(?=&#(?:58|46|64);)|(?<=www)(?=\.)", re.I | re.M)
+# A link's target or a line of code, which stay as they are; a character that `escaped` spelt out; the dot after WWW.
+_SPELT = re.compile(r"(?P<kept>\]\([^)\n]*\)|^    .*)|&#(?P<code>\d+);|(?<=www)\.", re.IGNORECASE | re.MULTILINE)
 
 
-def inert(markdown: str) -> str:
-    """The UI looks for addresses after it has undone `escaped`, and makes links of them. A comment splits each."""
-    return _AUTOLINK.sub(lambda match: match[1] or "<!---->", markdown)
+def for_the_ui(markdown: str) -> str:
+    """Respells what `escaped` wrote, so that it reads as the same text in both of Prefect's UIs.
+
+    The older shows a character's number as it is. The newer finds addresses after it has undone every escape, and makes
+    links of them, so an empty comment splits each.
+    """
+
+    def respelt(match: re.Match[str]) -> str:
+        if match["kept"]:
+            return match[0]
+        character = chr(int(match["code"])) if match["code"] else "."
+        is_inside_a_word = markdown[match.start() - 1 : match.start()].strip() != ""
+        return "<!---->" * (character in ":.@" and is_inside_a_word) + f"\\{character}"
+
+    return _SPELT.sub(respelt, markdown)
 
 
 def tally(report: Report) -> str:
@@ -76,7 +88,7 @@ def gate_page(run: ActiveRun, report: Report, outcome: str, standing: Standing |
         yield from _table(changes.HEADINGS, _changes(standing, link))
     yield f"{tally(report)}. {_link('Open the report', link)}\n"
     yield from commands_section(next_commands(run, report))
-    yield f"\n## This run{f' alone: {report.gate}' if standing else ''}\n\n"
+    yield f"\n## This run{' alone' if standing else ''}: {report.gate}\n\n"
     yield "".join(render_markdown(report)).partition("\n\n")[2]  # Without its own title.
 
 

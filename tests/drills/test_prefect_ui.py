@@ -17,6 +17,7 @@ from tests.support.trials import write
 
 pytestmark = pytest.mark.drill
 
+LONG = "an-agent-whose-name-is-so-long-that-it-would-crowd-the-label-out"
 HOSTILE = "`ls` [a](https://evil.example) www.evil.example WWW.evil.example me@evil.example <b>x</b> | *y*"
 
 
@@ -99,7 +100,7 @@ def test_a_regressed_agents_run_says_so_although_its_own_gate_is_open(up, view, 
         "s0": f"{report}#scenario=s0&agent=triage"
     }
     view("night", artifact(up, night, "nightly-report"), f"holdfire rerun {run_id}")
-    view("compare", f"runs/flow-run/{flow_run['id']}?tab=Logs", "[compare / triage]")
+    view("compare", f"runs/flow-run/{flow_run['id']}?tab=TaskRuns", "compare / triage", "1 REGRESSION")
 
 
 def test_rerun_takes_what_the_ui_shows(up, regressed):
@@ -125,7 +126,7 @@ def test_retry_starts_a_new_night_and_leaves_the_old_as_it_was(up, view, regress
 
 
 def test_a_run_of_several_agents_shows_its_label_its_stages_and_text_as_text(up, view):
-    agents = [write(up.home, "raises.sh", f"echo '{HOSTILE}' >&2; exit 1"), write(up.home, "echoes.sh", ECHO)]
+    agents = [write(up.home, "raises.sh", f"echo '{HOSTILE}' >&2; exit 1"), write(up.home, f"{LONG}.sh", ECHO)]
     flow_run = up.ended(up.start("evaluate", suites=["suite/s0.yaml"], agents=agents))
     report, path = (
         f"{up.printed['reports_url']}/runs/{last_run(up).plan.run_id}/report.html",
@@ -133,7 +134,7 @@ def test_a_run_of_several_agents_shows_its_label_its_stages_and_text_as_text(up,
     )
     page = view("trials", artifact(up, flow_run, "-trials"), HOSTILE)
     assert page.evaluate("[...document.querySelectorAll('td a')].map(it => it.href)") == [
-        f"{report}#trial=s0.{agent}.r0" for agent in ("raises", "echoes")
+        f"{report}#trial=s0.{agent}.r0" for agent in ("raises", LONG)
     ]
     assert links(view("hostile", artifact(up, flow_run, "-gate"), HOSTILE)) == {"Open the report": report}
     page = view("logs", f"{path}?tab=Logs", "[s0 / raises] The agent logged")
@@ -141,6 +142,7 @@ def test_a_run_of_several_agents_shows_its_label_its_stages_and_text_as_text(up,
     assert page.texts("[data-slot=tag-badge-group] > [data-slot=tag-badge-group-item]")[0] == "docker-local"
     view("tasks", f"{path}?tab=TaskRuns", "run agent: s0 / raises", "FAIL")
     view("details", f"{path}?tab=Details", "1 of 2 passed")
+    assert flow_run["name"].startswith("s0.yaml / 2 agents (")
     view("runs", "runs", "REGRESSION", "docker-local")
 
 
@@ -149,6 +151,6 @@ def test_a_killed_run_leaves_no_task_running_and_says_how_to_finish_it(up):
     wait_for(lambda: sum(it["state_type"] == "RUNNING" for it in up.of("task_runs", flow_run)) == 2)
     labels = wait_for(lambda: "holdfire.resume" in (it := up.get(f"/flow_runs/{flow_run}")["labels"]) and it)
     os.kill(int(labels["holdfire.owner"].split("/")[2]), signal.SIGKILL)
-    assert up.ended(flow_run)["state_type"] == "CRASHED"
-    wait_for(lambda: {it["state_name"] for it in up.of("task_runs", flow_run)} == {"INTERRUPTED"})
+    wait_for(lambda: up.ended(flow_run)["state_name"] == "INFRA_FAILURE")
+    assert {it["state_name"] for it in up.of("task_runs", flow_run)} == {"INTERRUPTED"}
     assert f"holdfire resume {last_run(up).plan.run_id}" in up.get(f"/flow_runs/{flow_run}")["state"]["message"]

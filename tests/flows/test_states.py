@@ -72,7 +72,7 @@ def test_the_stage_that_failed_is_the_one_marked_and_only_a_pass_is_green(shown)
     assert shown.message("run agent: question / quiet").startswith("infrastructure: ")
     assert shown.message("run agent: question / raises").startswith("agent: the agent exited with code 3")
     assert shown.flow_run["state"]["message"].startswith("2 of 7 passed (2 fail, 2 error, 1 inconclusive). ")
-    assert shown.flow_run["tags"][0] == "docker-local"
+    assert {it["tags"][0] for it in (shown.flow_run, *shown.task_runs().values())} == {"docker-local"}
 
 
 def test_each_line_of_the_log_names_its_trial_and_the_last_says_how_to_rerun(shown):
@@ -90,6 +90,8 @@ def test_each_line_of_the_log_names_its_trial_and_the_last_says_how_to_rerun(sho
 def test_each_row_of_the_table_links_to_its_trial(shown):
     report = (shown.run.directory / "report.html").as_uri()
     assert f"| [question](<{report}#trial=question.raises.r0>) | raises | fail |" in shown.artifact("-trials")
+    inert = r"\`ls\` \[click\](https<!---->\://evil.example) WWW<!---->\.evil.example me<!---->\@evil.example \<b\>\|"
+    assert inert in shown.artifact("-trials") and inert in shown.artifact("-gate")
 
 
 def test_a_run_is_found_by_its_flow_runs_id_name_or_address(shown):
