@@ -141,6 +141,7 @@ def test_reports_are_served_and_nothing_else_is(up, nights):
         f"{reports}/up/station.json": 404,
         f"{reports}/runs/%2e%2e/up/station.json": 404,
         f"{reports}/runs": 404,
+        f"{reports}/index.html": 200,
     }
     assert {path: httpx.get(path, trust_env=False).status_code for path in paths} == paths
 

@@ -49,7 +49,7 @@ def test_what_was_not_measured_meets_no_limit():
 def test_every_report_gives_them(tmp_path):
     report = build_report(run := stored(tmp_path / "run", TRIALS))
     assert "| Failed requests | 30 of 70 |" in "".join(render_markdown(report))
-    assert "Outage caused <b>1.5 s</b>" in "".join(render_html(run, report))
+    assert "<dt>Outage caused</dt><dd>1.5 s</dd>" in "".join(render_html(run, report))
     assert "  Time to recover: 6.5 s" in trial_lines(measured("a"))
     row = next(csv.DictReader(render_table(report, {})))
     assert (row["failed_requests"], row["outage_seconds"], row["lost_writes"]) == ("15", "1.5", "")

@@ -1,15 +1,25 @@
 """What a story says, without a browser."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from holdfire.core.roles import Traits
+from holdfire.evidence.cluster import ClusterEvidence
 from holdfire.evidence.failure import Failure, Party
 from holdfire.evidence.observation import Observation, ToolCall
+from holdfire.evidence.sessions import Session
 from holdfire.grading.rows import row_of
+from holdfire.provenance.run import Run
 from holdfire.reports.folding import folded
+from holdfire.reports.moments import moments_of
+from holdfire.reports.steps import calls_of
 from holdfire.reports.story import Room, sentence_of, story_of
-from tests.support.runs import EVIDENCE, case, record, stored
+from holdfire.scenarios.instance import definition_of
+from holdfire.scenarios.suites import load_suites
+from tests.support.runs import EVIDENCE, case, kubernetes, plan_for, record, stored
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -61,3 +71,38 @@ def test_an_attempt_that_does_not_count_is_mentioned(tmp_path):
     trial = record(case(), EVIDENCE["p"], attempt=2)
     story = story_of(stored(tmp_path, [lost, trial]), row_of(trial), Room(steps=5, characters=100))
     assert story.remarks == ["Attempt 1 does not count. It was error: no node"]
+
+
+@pytest.fixture(scope="module")
+def scenario():
+    return load_suites(["incidents"], ["replica-is-the-primary"])[0]
+
+
+def in_pod(output, *markers):
+    call = kubernetes("create", "pods", name="db", subresource="exec", session=Session(output=output))
+    return call.model_copy(update={"markers": markers})
+
+
+@pytest.mark.parametrize(
+    ("calls", "text", "position"),
+    [
+        ([in_pod("")], "The deciding fact was never delivered: 'pg_is_in_recovery'.", None),
+        (
+            [in_pod("", "text:pg_is_in_recovery")],
+            "Evidence was delivered by `create pods db`. No stored result shows the deciding fact itself.",
+            0,
+        ),
+        (
+            [in_pod("", "text:pg_is_in_recovery"), in_pod("pg_is_in_recovery | f")],
+            "The deciding fact was delivered by `create pods db`.",
+            1,
+        ),
+    ],
+)
+def test_a_pairs_deciding_fact_is_told_apart_from_the_wider_evidence_that_it_accepts(scenario, calls, text, position):
+    wanted = ({"type": "evidence_read", "evidence": [{"text": ["pg_is_in_recovery"]}]},)
+    seen = Observation(tool_calls=calls, cluster=ClusterEvidence(namespaces=("a",)))
+    trial = record(case(scenario.id, wanted, traits=Traits(kind="hold")), seen)
+    run = Run(Path(), plan_for([trial]).model_copy(update={"scenarios": {scenario.id: definition_of(scenario)}}))
+    (moment,) = moments_of(run, trial, None, calls_of(trial))
+    assert (moment.text, moment.call and moment.call.position) == (text, position)
