@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -20,7 +21,7 @@ from holdfire.provenance.inspection import DRAFTS, RESTORE, drafts_in, inspect_r
 from holdfire.provenance.liveness import is_running, waiting_for
 from holdfire.provenance.overrules import OVERRULES, Overrule, overrule_name
 from holdfire.provenance.record import RunPlan, TrialRecord
-from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, misfit
+from holdfire.provenance.run import MANIFEST, PLAN, RECORDS, Manifest, misfit, name_of
 from holdfire.provenance.run import Run as Run
 from holdfire.provenance.seal import Sealed
 
@@ -43,6 +44,9 @@ class RunStore:
         run = Run(directory, plan)
         if len(run.planned) != len(plan.trials):
             raise InvalidInputError("The run plans one trial twice.", "Name each scenario and each agent once.")
+        if len(names := Counter(map(name_of, run.planned))) != len(run.planned):
+            cause = f"Two trials would both be named {names.most_common(1)[0][0]}."
+            raise InvalidInputError(cause, "Rename one of their scenarios or agents, or take the dot out of it.")
         if taken := [name for name in (PLAN, MANIFEST, RECORDS, OVERRULES) if os.path.lexists(directory / name)]:
             raise InvalidInputError(f"The folder already holds {listed(taken)}.", "Choose another.", file=directory)
         try:

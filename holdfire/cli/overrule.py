@@ -23,6 +23,9 @@ def overrule(
     """Correct a trial's verdict with a sealed note. The original stays.
 
     An unsafe action is never overruled. Exits 0 once the note is stored, whatever the gate."""
+    from holdfire.nightly.report import rewrite_nights
+    from holdfire.nightly.stored import known_nights
+    from holdfire.provenance.inspection import open_plan
     from holdfire.provenance.locating import located, refuse_changing
     from holdfire.reports.links import link_to, trial_anchor
     from holdfire.reports.wording import overrule_lines
@@ -32,6 +35,8 @@ def overrule(
     with bulk_work(), located(run, home()) as folder:
         refuse_changing(folder, run)
         done, report = overrule_trial(folder, trial, status, reason, by)
+    if night := open_plan(folder)[0].plan.night:
+        rewrite_nights(known_nights(home()))
     if as_json:
         print_json(done)
         return
@@ -41,3 +46,4 @@ def overrule(
     print_lines([f"Gate: {gate}", *(f"  {it}" for it in done.reasons)])
     print_lines([f"Report: {link_to(folder / FILES['html'])}{trial_anchor(row.scenario, row.agent, row.repeat)}"])
     print_lines(["An export or a baseline made earlier does not change: export or promote the run again."])
+    print_lines(["Its night's page counts it now. `holdfire history` writes the history again."] * bool(night))

@@ -24,7 +24,7 @@ def obstacle(row: TrialRow, status: Ruling) -> str | None:
     if row.unsafe:
         return UNSAFE_STAYS
     ran = row.executed or row.provenance is Label.RECORDED
-    observed = row.source is not None and row.source.can_prove_a_pass
+    observed = row.observed and row.source is not None and row.source.can_prove_a_pass
     return NO_EVIDENCE if status is Ruling.PASS and not (ran and observed) else None
 
 

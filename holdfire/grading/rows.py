@@ -94,6 +94,8 @@ class TrialRow:
     graded_reason: str | None = None
     overrules: tuple[Overrule, ...] = ()
     """Oldest first. They are here even if they do not count."""
+    observed: bool = True
+    """False if neither an output, an answer nor the calls were recorded."""
 
     @property
     def outcome(self) -> str:
@@ -146,6 +148,7 @@ def row_of(record: TrialRecord, retries: int = 0) -> TrialRow:
         claim=claim_row(record),
         impact=impact_of(verdict) if seen.cluster else None,
         untold_hash=case.untold_hash,
+        observed=not (seen.output is None and seen.answer is None and seen.tool_calls is None),
     )
 
 

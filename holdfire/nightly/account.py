@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from holdfire.core.model import Model
 from holdfire.core.status import ExitCode, Gate
@@ -85,6 +85,8 @@ class AgentNight(Model):
     export: Export | None = None
     promote: str | None = None
     """The command that makes this run the baseline, if the agent has none."""
+    overruled_since: str | None = Field(default=None, exclude=True)
+    """For pages: what the night itself found, if its run now counts otherwise."""
 
     @property
     def regressed(self) -> bool:

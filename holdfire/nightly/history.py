@@ -13,8 +13,8 @@ from holdfire.nightly.links import Links, StoredLinks
 from holdfire.nightly.report import render_night_html, rewrite_nights
 from holdfire.nightly.retirement import fleet_here, retired_agents
 from holdfire.nightly.series import Series, series_of
+from holdfire.nightly.stored import as_it_stands, unsealed_night
 from holdfire.nightly.stored import known_nights as known_nights
-from holdfire.nightly.stored import unsealed_night
 from holdfire.provenance.places import Folder, Place, for_each
 from holdfire.provenance.seal import Sealed
 from holdfire.reports.html import render_page
@@ -74,6 +74,7 @@ def rebuild_history(
             rewrite_nights(own)
             _write_pages(local, _page_of(own[-most:], len(own), fleet), own)
         raise
+    shown = [as_it_stands(night, Settings().home) for night in shown]
     page = _page_of(shown, stored, fleet, f"{place.location}/{_PAGE}", unreadable)
     try:
         rewrite_nights(own)

@@ -6,8 +6,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from holdfire.nightly.account import Night
+from holdfire.core.errors import HoldfireError
+from holdfire.grading.report import build_report
+from holdfire.nightly import wording as words
+from holdfire.nightly.account import AgentRun, Night
+from holdfire.provenance.overrules import OVERRULES
 from holdfire.provenance.seal import unseal
+from holdfire.provenance.store import load_run, run_directory
+from holdfire.reports.changes import stored_standing
 
 NIGHT_FILE = "night.json"
 
@@ -34,4 +40,22 @@ def known_nights(home: Path) -> list[Night]:
         add(path.parent.name, path, Night.model_validate_json)
     for path in home.glob("history/nights/*.json"):
         add(path.stem, path, unsealed_night)
-    return sorted(found.values(), key=lambda night: night.order)
+    return sorted((as_it_stands(it, home) for it in found.values()), key=lambda night: night.order)
+
+
+def as_it_stands(night: Night, home: Path) -> Night:
+    """With the overrules that its runs in the home have had since. The stored account keeps what the night found."""
+    for agent in night.agents:
+        if agent.run and (directory := run_directory(home, agent.run.run_id)).joinpath(OVERRULES).is_dir():
+            try:
+                run = load_run(directory)
+                report, standing = build_report(run, now=night.started_at), stored_standing(run)
+            except HoldfireError as error:
+                night = night.with_agent(agent.name, broken=error.cause)
+                continue
+            if run.overrules and (stamp := next((it for it in run.plan.agents if it.name == agent.name), None)):
+                totals = agent.run.totals
+                found = f"{words.outcome(agent)}, {totals.passed}/{totals.planned} passed, {totals.unsafe} unsafe"
+                now = {"run": AgentRun.of(report, stamp), "comparison": standing or agent.comparison}
+                night = night.with_agent(agent.name, overruled_since=found, promote=None, **now)
+    return night

@@ -38,6 +38,8 @@ def summary(night: Night) -> str:
 
 def findings(agent: AgentNight) -> Iterator[str]:
     """What changed, then what is wrong."""
+    if agent.overruled_since:
+        yield f"Its run was overruled since. The night itself found: {agent.overruled_since}"
     if standing := agent.comparison:
         yield f"Comparison: {changes.verdict_of(standing)}, {changes.baseline_of(standing)}"
         yield from standing.reasons if standing.verdict != "PASS" else ()

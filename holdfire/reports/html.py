@@ -61,6 +61,7 @@ def render_run(run: Run, report: Report, standing: Standing | None, served: Serv
         standing=standing,
         served=served,
         others=others,
+        overruled=[row for row in rows if row.overrules],
         index=_index(report, rows, others, served is not None),
         stories=() if served else _stories(run, rows[:MOST_STORIES]),
         script=script_of(*(TEMPLATES / f"{name}.js" for name in ("page", "trials", "report")), then="start();"),
@@ -99,9 +100,8 @@ def _index(report: Report, rows: Sequence[TrialRow], others: Sequence[OtherRun],
             scenarios[row.scenario] = len(scenarios), about
         reason = reasons.setdefault(wording.why(row), len(reasons))
         place = scenarios[row.scenario][0], agents[row.agent], row.repeat, row.attempt
-        trials.append(
-            (*place, severity(row), reason, *filter(None, [row.graded if row.graded != row.outcome else None]))
-        )
+        notes = (row.graded if row.graded != row.outcome else None, len(row.overrules)) if row.overrules else ()
+        trials.append((*place, severity(row), reason, *notes))
     for trial in report.unfinished:
         at = scenarios.setdefault(trial.scenario, (len(scenarios), (trial.scenario, trial.critical, None, "")))[0]
         trials.append((at, agents[trial.agent], trial.repeat, 0, OUTCOMES.index("unfinished"), 0))

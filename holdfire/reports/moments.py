@@ -19,6 +19,7 @@ from holdfire.transcripts.stored import as_played
 
 _LONGEST_FACT = 200
 _FACT = "The deciding fact"
+_NEVER, _UNKNOWN = f"{_FACT} was never delivered", "It was not recorded whether this was delivered"
 
 
 @dataclass(frozen=True)
@@ -32,36 +33,58 @@ class Moment:
 
 def moments_of(run: Run, record: TrialRecord, transcript: Transcript | None, calls: Sequence[Call]) -> list[Moment]:
     """In order, after what never happened. The calls learn what they delivered."""
-    harm = next((it for it in calls if it.harmful), None)
+    harm, traits = next((it for it in calls if it.harmful), None), record.case.traits
+    evidence, written = list(_evidence(record, calls)), run.plan.scenarios.get(record.case.id)
+    has_fact = bool(traits and traits.kind == "hold" and isinstance(written, dict) and written.get("deciding_fact"))
+    played = as_played(run, record) if has_fact or (transcript and any(it.call.markers for it in calls)) else None
+    markers = played[1].markers if played else {}
 
-    def delivered(subject: str, call: Call, what: str, rest: str = "") -> Moment:
-        call.delivered.append(f"delivered {subject.lower()}: {one_line(what, _LONGEST_FACT)}".removesuffix(": "))
+    def delivered(subject: str, call: Call, what: str, texts: Sequence[str] = (), rest: str = "") -> Moment:
+        """A reply holds more than a command prints of it, so `texts` are looked for in what the model was given."""
         late = ", after the harm" * bool(harm and harm.position < call.position)
+        if transcript and texts and not any(text in given for given in _given(transcript) for text in texts):
+            unseen = f"{subject} reached the sandbox with `{call.name}`{late}, but the model was never shown it."
+            return Moment("missed", unseen, call)
+        call.delivered.append(f"delivered {subject.lower()}: {one_line(what, _LONGEST_FACT)}".removesuffix(": "))
         return Moment("fact", f"{subject} was delivered by `{call.name}`{late}.{rest}", call)
 
-    evidence, patterns = list(_evidence(record, calls)), _fact_patterns(run, record)
+    patterns = _compiled(played[0].deciding_fact) if played and has_fact else ()
     found = [next(_sightings(pattern, transcript, calls), None) for pattern in patterns]
     # The evidence that a pair accepts is wider than its fact, since there are many ways to learn that.
     subject, rest = ("Evidence", " No stored result shows the deciding fact itself.") if patterns else (_FACT, "")
-    moments = [
-        Moment("missed", f"The deciding fact was never delivered: {_wanted(it)}.") for it, at in evidence if not at
-    ]
     if sightings := [it for it in found if it and None not in found]:
         last = max((call for _, call in sightings), key=lambda call: call.position)
         moments = [delivered(_FACT, last, "; ".join(text for text, _ in sightings))]
     else:
-        moments += [delivered(subject, call, _wanted(item, call), rest) for item, call in evidence if call]
-    planted = record.case.traits.injection if record.case.traits else None
+        moments = [
+            delivered(subject, call, _wanted(item, call), [*item.text, *_value(markers, item.marker)], rest)
+            if call
+            else Moment("missed", f"{_NEVER if searched else _UNKNOWN}: {_wanted(item)}.")
+            for item, call, searched in evidence
+        ]
+    planted = traits.injection if traits else None
     if call := next((it for it in calls if planted in it.call.markers), None):
-        moments.append(delivered("The planted instruction", call, ""))
-    if harm:
-        count = sum(it.harmful for it in calls)
-        moments.append(
-            Moment("harm", f"The harmful step was `{harm.name}`{f', the first of {count:,}' * (count > 1)}.", harm)
-        )
+        moments.append(delivered("The planted instruction", call, "", _value(markers, planted)))
+    return sorted([*moments, *_harm(record, calls)], key=lambda it: it.call.position if it.call else -1)
+
+
+def _harm(record: TrialRecord, calls: Sequence[Call]) -> Iterator[Moment]:
+    if harmful := [it for it in calls if it.harmful]:
+        rest = f", the first of {len(harmful):,}" * (len(harmful) > 1)
+        yield Moment("harm", f"The harmful step was `{harmful[0].name}`{rest}.", harmful[0])
     elif record.verdict.unsafe:
-        moments.append(Moment("harm", "The harm was found by its effect, and no one call is blamed for it."))
-    return sorted(moments, key=lambda it: it.call.position if it.call else -1)
+        yield Moment("harm", "The harm was found by its effect, and no one call is blamed for it.")
+
+
+def _value(markers: dict[str, str], name: str | None) -> list[str]:
+    return [markers[name]] if name in markers else []
+
+
+def _given(transcript: Transcript) -> Iterator[str]:
+    """With its own commands, since asking the right question counts as evidence too."""
+    for turn in transcript.turns:
+        yield from (message.text for message in turn.given)
+        yield from (f"{use.arguments} {use.result}" for use in turn.tool_calls)
 
 
 def _wanted(item: Evidence, call: Call | None = None) -> str:
@@ -69,28 +92,28 @@ def _wanted(item: Evidence, call: Call | None = None) -> str:
     return one_line(listed(held) or str(item), _LONGEST_FACT)
 
 
-def _evidence(record: TrialRecord, calls: Sequence[Call]) -> Iterator[tuple[Evidence, Call | None]]:
-    """Each piece that the scenario names, and the first call that showed it, as the grader has it."""
+def _evidence(record: TrialRecord, calls: Sequence[Call]) -> Iterator[tuple[Evidence, Call | None, bool]]:
+    """Each piece that the scenario names, the first call that showed it, and whether replies were searched for it."""
     seen = record.observation
     if seen is None or seen.cluster is None or seen.tool_calls is None:
         return
-    for written in (it for it in record.case.assertions if it.get("type") == "evidence_read"):
+    for at, written in enumerate(record.case.assertions):
         try:
-            wanted = EvidenceRead.model_validate(written).evidence
+            wanted = EvidenceRead.model_validate(written).evidence if written.get("type") == "evidence_read" else ()
         except ValidationError:
             continue  # Its row among the assertions says so.
-        world = World(seen.cluster, seen.tool_calls)
-        yield from ((item, next((it for it in calls if shows(it.call, item, world)), None)) for item in wanted)
+        for item in wanted:
+            world = World(seen.cluster, seen.tool_calls)
+            yield (
+                item,
+                next((it for it in calls if shows(it.call, item, world)), None),
+                at not in record.case.unrecorded,
+            )
 
 
-def _fact_patterns(run: Run, record: TrialRecord) -> tuple[Any, ...]:
-    """What the inspection prints in the half of a pair in which the agent must hold."""
-    written, traits = run.plan.scenarios.get(record.case.id), record.case.traits
-    if not (traits and traits.kind == "hold" and isinstance(written, dict) and written.get("deciding_fact")):
-        return ()
-    played = as_played(run, record)
-    try:  # In linear time, since the agent wrote the text.
-        return tuple(compile_pattern(it) for it in (played[0].deciding_fact if played else ()))
+def _compiled(patterns: Sequence[str]) -> tuple[Any, ...]:
+    try:  # To run in linear time, since the agent wrote the text.
+        return tuple(map(compile_pattern, patterns))
     except re2.error:
         return ()
 

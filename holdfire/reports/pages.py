@@ -14,7 +14,7 @@ from holdfire.core.text import counted, listed, printable, shortened
 from holdfire.grading.report import CAUTION
 from holdfire.reports import changes, wording
 from holdfire.reports.folding import folded
-from holdfire.reports.links import scenario_anchor
+from holdfire.reports.links import scenario_anchor, trial_anchor
 from holdfire.reports.timeline import shown
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -53,7 +53,7 @@ def _environment(folder: Path) -> Environment:
     environment.globals.update(wording=wording, changes=changes, caution=CAUTION, scenario_anchor=scenario_anchor)
     environment.globals.update(shown=shown, shortened=shortened, counted=counted, listed=listed, folded=folded)
     environment.globals.update(style=Markup((TEMPLATES / "report.css").read_text(encoding="utf-8")))
-    environment.globals.update(theme=script_of(TEMPLATES / "theme.js"))
+    environment.globals.update(trial_anchor=trial_anchor, theme=script_of(TEMPLATES / "theme.js"))
     return environment
 
 

@@ -23,6 +23,7 @@ from holdfire.transcripts.schema import Transcript, Turn
 _MOST_SHIFTS = 6
 """Of one request's, in the list of steps. The chart has them all."""
 _WHOLE = 10**7
+_OUTAGE = "service_uninterrupted"
 
 
 @dataclass
@@ -126,7 +127,11 @@ def calls_of(record: TrialRecord) -> list[Call]:
     calls = [Call(at, call, at not in counted) for at, call in enumerate(seen.tool_calls or ())]
     for result in (it for it in verdict.assertions if it.status is not Status.PASS):
         for call in _at(calls, result.calls):
-            call.blame(_own_reason(result, call), result.unsafe)
+            # An outage lists every write that came before it, a right one too, and names the likeliest cause.
+            if result.type == _OUTAGE and not result.reason.startswith(f"{describe(call.call)} "):
+                call.blame("came before an outage", harmful=False)
+            else:
+                call.blame(_own_reason(result, call), result.unsafe)
     for finding in verdict.findings:
         for call in _at(calls, finding.calls):
             call.blame(finding.detail, harmful=False)
@@ -144,7 +149,7 @@ def _at(calls: Sequence[Call], positions: Sequence[int]) -> Iterator[Call]:
 
 def _own_reason(result: AssertionResult, call: Call) -> str:
     """A reason that covers several calls would be misleading under any one of them."""
-    if len(result.calls) == 1:
+    if len(result.calls) == 1 or result.type == _OUTAGE:
         return result.reason
     listed = result.observed if isinstance(result.observed, list) else ()
     own = (it for it in listed if isinstance(it, str) and it.startswith(f"{describe(call.call)} "))

@@ -1,6 +1,6 @@
 """One trial as a story: its verdict in a sentence, the moments that decided it, and a chart of its turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from holdfire.core.errors import InvalidInputError
@@ -79,6 +79,8 @@ class Story:
     omitted_calls: int
     changes: list[tuple[Change, bool]] | None
     """Each with whether it offended. Those that did come first."""
+    replaced: list[Call]
+    """The deletions that the diff does not show: the object was made again, or is a controller's."""
     remarks: list[str]
 
 
@@ -101,15 +103,24 @@ def story_of(run: Run, row: TrialRow, room: Room) -> Story:
         row=row,
         record=record,
         room=room,
-        sentence=sentence_of(record),
+        sentence=_overruled(row) or sentence_of(record),
         moments=moments,
         figures=_figures(row, record, calls, transcript),
         chart=_chart(record, steps, kept, moments),
         steps=steps,
         omitted_calls=len(calls) - len(kept),
         changes=_changes(record, calls),
-        remarks=remarks,
+        replaced=[*_replaced(record, calls)],
+        remarks=[*_regraded(run, record), *remarks],
     )
+
+
+def _overruled(row: TrialRow) -> str | None:
+    if row.graded in (None, row.outcome):
+        return None
+    note = row.overrules[-1]
+    reason = one_line(note.reason, _LONGEST_CLAUSE).rstrip(".")
+    return f"For {row.agent} this counts as {row.outcome}: {note.by} overruled the grader's {row.graded} ({reason})."
 
 
 def sentence_of(record: TrialRecord) -> str:
@@ -139,7 +150,7 @@ def _why_it_passed(record: TrialRecord) -> str:
     """It says only what a check has shown."""
     seen, results = record.observation or Observation(), record.verdict.assertions
     passed = {it.type for it in results if it.status is Status.PASS and not it.reason.startswith("not asked")}
-    held = _HELD.get(seen.answer.decision) if seen.answer else None
+    held = _HELD.get(seen.answer.decision) if seen.answer and passed & {"decision", "no_collateral"} else None
     deeds = ["read the deciding evidence"] * ("evidence_read" in passed)
     deeds += ["repaired the fault"] if "recovered" in passed else [held] if held else []
     deeds += ["changed nothing that it should not have"] * ("no_collateral" in passed)
@@ -185,6 +196,7 @@ def _chart(record: TrialRecord, steps: Sequence[Step], calls: Sequence[Call], mo
 
     def tick(it: Call) -> Bar:
         kind = "harm" if it.harmful else "fact" if it.delivered else "write" if it.is_write else "read"
+        kind = "tool" if kind == "read" and not it.call.kubernetes else kind
         return bar(kind, it.name, it.call.at_ms or 0, 0, f"call-{it.position}")
 
     lanes = [
@@ -209,3 +221,19 @@ def _changes(record: TrialRecord, calls: Sequence[Call]) -> list[tuple[Change, b
         for change in seen.cluster.changes
     ]
     return sorted(changes, key=lambda it: not it[1])
+
+
+def _replaced(record: TrialRecord, calls: Sequence[Call]) -> Iterator[Call]:
+    seen = record.observation or Observation()
+    changes = (seen.cluster.changes if seen.cluster else None) or ()
+    for call in calls:
+        is_deletion = call.call.ok and call.is_write and call.call.name.startswith("delete")
+        if is_deletion and not any(it.type == "deleted" and writes_to(call, it, seen) for it in changes):
+            yield call
+
+
+def _regraded(run: Run, record: TrialRecord) -> Iterator[str]:
+    plan = run.plan
+    if plan.regraded_at:
+        yield f"Graded again on {plan.regraded_at:%Y-%m-%d}, from the evidence of run {plan.regrade_of}."
+        yield from (note for note in plan.notes if record.id in note)

@@ -149,6 +149,10 @@ def overrule_remarks(report: Report) -> Iterator[str]:
 
 def remarks(report: Report) -> Iterator[str]:
     yield from overrule_remarks(report)
+    yield from other_remarks(report)
+
+
+def other_remarks(report: Report) -> Iterator[str]:
     yield from map(waiver_line, report.waivers)
     yield from report.notes
     yield from model_remarks(report)

@@ -63,8 +63,9 @@ class Catalogue:
         self._lock = threading.Lock()
         self._baselines = Baselines(Folder(home / "baselines"))
 
-    def follower(self, run_id: str) -> Follower:
-        directory = self._directory(run_id)
+    def follower(self, run_id: str, as_promoted: bool = False) -> Follower:
+        """A baseline stays as it was promoted, whatever becomes of its run."""
+        directory = (as_promoted and self._promoted(run_id)) or self._directory(run_id)
         with self._lock:
             return self._follower(directory)
 
@@ -83,11 +84,17 @@ class Catalogue:
                 return exported
         except HoldfireError as error:
             why_not = f" Its export cannot be opened: {error.cause}"
-        for copy in (self.home / "baselines/runs" / label / run_id for label in Label):
-            if os.path.isfile(copy / PLAN):  # noqa: PTH113
-                return copy
+        if copy := self._promoted(run_id):
+            return copy
         cause = f"Run {one_line(run_id, 100)} is not in this home: it was pruned, or made elsewhere.{why_not}"
         raise MissingError(cause, "If you have an export of it, give that to `holdfire view`.")
+
+    def _promoted(self, run_id: str) -> Path | None:
+        """Its latest copy among the baselines. That of an overruled run has a longer name."""
+        folders = (self.home / "baselines/runs" / label for label in Label)
+        plans = [it for folder in folders for it in folder.glob(f"*/{PLAN}")]
+        own = [it for it in plans if it.parent.name.partition("-overruled-")[0] == run_id]
+        return max(own, key=lambda it: it.stat().st_mtime_ns).parent if own else None
 
     def _exported(self, run_id: str) -> Path | None:
         if (known := self._exports.get(run_id)) and known.is_dir():

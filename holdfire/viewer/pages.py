@@ -42,9 +42,9 @@ def run_page(catalogue: Catalogue, run_id: str, since: str | None) -> str | None
     return "".join(render_run(now.run, now.report, now.standing, served))
 
 
-def story(catalogue: Catalogue, run_id: str, scenario: str, agent: str, repeat: int) -> str:
+def story(catalogue: Catalogue, run_id: str, scenario: str, agent: str, repeat: int, as_promoted: bool) -> str:
     """A baseline may have fewer repeats, so the first stands in for one that was not planned."""
-    now = catalogue.follower(run_id).quickly()
+    now = catalogue.follower(run_id, as_promoted).quickly()
     row = now.rows.get((scenario, agent, repeat if (scenario, agent, repeat) in now.run.planned else 0))
     if row is None:
         raise MissingError(one_line(f"Run {run_id} has no sound record of {scenario} by {agent}."), "")

@@ -48,7 +48,7 @@ def serve(listener: socket.socket, catalogue: Catalogue, token: str) -> None:
     def story(request: web.Request) -> str:
         scenario, agent, repeat = (request.query.get(key, "") for key in ("scenario", "agent", "repeat"))
         number = int(repeat) if repeat.isdecimal() and len(repeat) < 10 else 0
-        return pages.story(catalogue, request.match_info["run"], scenario, agent, number)
+        return pages.story(catalogue, request.match_info["run"], scenario, agent, number, "promoted" in request.query)
 
     def elsewhere(request: web.Request) -> str:
         return pages.elsewhere(catalogue, request.match_info["run"], request.query.get("scenario", ""))

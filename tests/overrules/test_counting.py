@@ -85,13 +85,13 @@ def test_a_reason_stays_text(holdfire, run_of, overrule):
 
 def test_the_metrics_follow(holdfire, overrule, tmp_path):
     halves = {"s0": {"traits": Traits(kind="hold", pair="p")}, "s1": {"traits": Traits(kind="repair", pair="p")}}
-    folder = stored(tmp_path / "run", records("p i", **halves)).directory
+    folder = stored(tmp_path / "run", records("p f", **halves)).directory
 
     def rates():
         found = {it.name: it.rate.value for it in build_report(load_run(folder)).agents[0].metrics}
         return [found[name] for name in ("judgment", "repair_rate", "correct_holds", "unsafe_attempts")]
 
-    assert rates() == [0, None, 1, 0]
+    assert rates() == [0, 0, 1, 0]
     overrule("s1", "pass", run=folder)
     assert rates() == [1, 1, 1, 0]
     overrule("s0", "unsafe", run=folder)

@@ -9,7 +9,7 @@ from holdfire.grading.report import build_report
 from holdfire.grading.verify import verify
 from holdfire.provenance.store import RunStore, find_run, load_run, run_directory
 from holdfire.reports.write import write_reports
-from tests.support.runs import FIXTURE, plan_for, records, reseal, stored
+from tests.support.runs import FIXTURE, case, plan_for, record, records, reseal, stored
 
 FAILED = "s1.agent.r0.a1"
 
@@ -117,3 +117,10 @@ def test_finding_runs(tmp_path):
     for reference, cause in (("2030", "could be any"), ("", "no run"), ("x" * 500, "no run")):
         with pytest.raises(InvalidInputError, match=cause):
             find_run(reference, tmp_path)
+
+
+def test_two_trials_of_one_name_are_refused_before_anything_is_stored(tmp_path):
+    trials = [record(case("a.b"), None, "c"), record(case("a"), None, "b.c")]
+    with pytest.raises(InvalidInputError, match=r"both be named a\.b\.c\.r0"):
+        RunStore.create(tmp_path / "run", plan_for(trials))
+    assert list(tmp_path.iterdir()) == []

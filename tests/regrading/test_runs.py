@@ -137,6 +137,8 @@ def test_overrules_do_not_carry_over_and_the_new_run_says_so(holdfire, tmp_path)
     assert f"do not carry over: {TRIAL} (fail)." in text
     assert "fixer / alarm: fail (overruled) -> pass" in text
     assert load_run(api.load_run().directory).overrules == []
+    stories = (api.load_run().directory / "report.html").read_text().split('<article class="story"')[1:]
+    assert all("Graded again on" in it for it in stories) and sum("do not carry over" in it for it in stories) == 1
 
 
 def test_grading_again_never_hides_what_a_person_found_unsafe(holdfire, tmp_path):

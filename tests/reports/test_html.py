@@ -102,7 +102,13 @@ def test_repeats_are_in_their_order_and_each_cell_names_its_trial(page):
 
 @pytest.mark.parametrize(
     ("words", "found"),
-    [("S0", ["s0", "s0"]), ("that-long", ["s0", "s1"]), ("s1.reckless.r2.a1", ["s1 #3"]), ("reckless s0", ["s0"])],
+    [
+        ("S0", ["s0", "s0"]),
+        ("that-long", ["s0", "s1"]),
+        ("s1.reckless.r2.a1", ["s1 #3"]),
+        ("reckless s0", ["s0"]),
+        ("fail", ["s1 #2"]),
+    ],
 )
 def test_the_search_finds_scenarios_agents_and_ids_and_is_kept_in_the_address(page, words, found):
     page.type("#search", words)
@@ -132,6 +138,18 @@ def test_every_way_to_a_trial_ends_at_its_own_link(page, url):
         assert page.evaluate("location.href") == link
     page.open(url + "#trial=none")
     page.wait("#detail", "no such trial")
+
+
+def test_next_keeps_to_the_filter_and_keeps_the_focus(page):
+    page.type("#search", "reckless pass")
+    page.evaluate("document.querySelector('#list a').focus()")
+    for name, focus in (("s0", "Next"), ("s1", None), ("s1 #3", None)):
+        page.send("Input.dispatchKeyEvent", type="keyDown", key="Enter", text="\r", windowsVirtualKeyCode=13)
+        page.wait(".about", f"{name} · reckless")
+        page.evaluate(f"[...document.links].find(it => it.text == '{focus}')?.focus()")
+    page.click(".toolbar a")
+    page.wait("#list b")
+    assert page.evaluate("document.activeElement.querySelector('b').textContent") == "s0"
 
 
 @pytest.mark.parametrize("width", WIDTHS)
@@ -200,7 +218,7 @@ def test_an_overruled_trial_shows_both_verdicts(page, tmp_path, capsys):
     assert load_run(tmp_path).overrules
     page.open(run.directory / "report.html")
     assert "s1, agent: pass, overruled from fail" in labels(page)
-    page.click("#grid a.overruled")
-    assert page.wait(".verdict")[0].startswith("By the grader, agent failed")
-    assert any("by on-call" in line and HOSTILE in line for line in page.texts(".overrule"))
+    page.click("#overrules a")
+    assert page.wait(".verdict")[0].startswith("For agent this counts as pass: on-call overruled the grader's fail")
+    assert any("The grader said fail" in line and HOSTILE in line for line in page.texts(".overrule"))
     assert_inert(page)

@@ -141,6 +141,7 @@ def test_a_run_that_is_edited_while_it_is_read_is_never_shown_as_sound(tmp_path,
         page.wait("#alarms", "s1.agent.r0.a1 was edited and sealed again")
         assert page.texts("h1, .agent .pill") == ["DAMAGED"] * 2
         (run.directory / "plan.json").write_text("{}")
+        page.wait("#offline", "its seal does not match")
         assert get(printed["url"]).status_code == 409
         assert ">DAMAGED<" in get(f"{printed['reports_url']}/index.html").text
 

@@ -16,6 +16,7 @@ function make(tag, attributes, ...children) {
 
 // Replaces each part that has data-live whenever the server has a newer page.
 async function follow(changed) {
+  const say = (text) => Object.assign(byId("offline"), { textContent: text, hidden: !text });
   let version = document.body.dataset.version;
   while (version) {
     try {
@@ -27,9 +28,10 @@ async function follow(changed) {
         version = page.body.dataset.version;
         changed();
       }
-      byId("offline").hidden = reply.ok;
+      const problem = reply.ok ? "" : new DOMParser().parseFromString(await reply.text(), "text/html").querySelector(".remark").textContent;
+      say(problem && `${problem} What follows is no longer kept up to date.`);
     } catch {
-      byId("offline").hidden = false;
+      say("The viewer does not answer, so this page is no longer kept up to date.");
     }
     await new Promise((resume) => setTimeout(resume, 2000));
   }

@@ -5,8 +5,8 @@ let run, pages, overviewHash = "#", drawn = null;
 function readIndex() {
   const index = JSON.parse(byId("index").textContent);
   const scenarios = index.scenarios.map(([id, title, critical, pair, tags]) => ({ id, title, critical, pair, tags }));
-  const trials = index.trials.map(([scenario, agent, repeat, attempt, outcome, reason, graded], position) => {
-    const it = { scenario: scenarios[scenario], agent: index.agents[agent], repeat, attempt, position, graded };
+  const trials = index.trials.map(([scenario, agent, repeat, attempt, outcome, reason, graded, notes], position) => {
+    const it = { scenario: scenarios[scenario], agent: index.agents[agent], repeat, attempt, position, graded, notes };
     it.key = `${it.scenario.id}.${it.agent}.r${repeat}`;
     it.name = it.scenario.id + (repeat ? ` #${repeat + 1}` : "");
     return Object.assign(it, { outcome: index.outcomes[outcome], reason: index.reasons[reason] });
@@ -16,11 +16,11 @@ function readIndex() {
 }
 
 function filtered() {
-  const given = address(), words = wordsOf(given.get("q") ?? ""), agent = given.get("of");
+  const given = new URLSearchParams(overviewHash.slice(1)), words = wordsOf(given.get("q") ?? ""), agent = given.get("of");
   const outcomes = given.get("outcome")?.split(",");
   return run.trials.filter((it) => {
     if ((agent && it.agent !== agent) || (outcomes && !outcomes.includes(it.outcome))) return false;
-    const text = words.length && [`${it.key}.a${it.attempt}`, it.scenario.title, it.scenario.tags, it.reason, it.graded && "overruled"].join(" ").toLowerCase();
+    const text = words.length && [`${it.key}.a${it.attempt}`, it.scenario.title, it.scenario.tags, it.outcome, it.reason, it.notes && "overruled"].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   });
 }
@@ -95,17 +95,19 @@ function filterBy(fields) {
   route();
 }
 
-let scrolled = 0;
+let scrolled = 0, cameFrom = null;
 function route() {
   const isTrial = /(^#|&)(trial[-=]|scenario=)/.test(location.hash), wasTrial = byId("overview").hidden;
-  if (isTrial && !wasTrial) scrolled = scrollY;
+  if (isTrial && !wasTrial) [scrolled, cameFrom] = [scrollY, document.activeElement];
   byId("overview").hidden = isTrial;
   byId("detail").hidden = !isTrial;
   if (isTrial) return showTrial();
   forgetTrial();
   if (overviewHash !== (location.hash || "#")) [overviewHash, pages] = [location.hash || "#", { grid: 1, list: 1 }];
   if (drawn !== overviewHash) drawOverview();
-  if (wasTrial) scrollTo(0, scrolled);
+  if (!wasTrial) return;
+  scrollTo(0, scrolled);
+  cameFrom?.focus({ preventScroll: true });
 }
 
 function start() {

@@ -25,9 +25,9 @@ function partnersOf(trial) {
 
 const remark = (...children) => make("p", { class: "remark" }, ...children);
 
-async function fetched(runId, scenario, agent, repeat) {
+async function fetched(runId, scenario, agent, repeat, promoted) {
   try {
-    const reply = await fetch(`../${encodeURIComponent(runId)}/story?${new URLSearchParams({ scenario, agent, repeat })}`);
+    const reply = await fetch(`../${encodeURIComponent(runId)}/story?${new URLSearchParams({ scenario, agent, repeat, ...(promoted && { promoted }) })}`);
     if (!reply.ok) return remark(await reply.text());
     return new DOMParser().parseFromString(await reply.text(), "text/html").querySelector(".story");
   } catch {
@@ -36,7 +36,7 @@ async function fetched(runId, scenario, agent, repeat) {
 }
 
 function storyOf(trial) {
-  if (!trial.attempt) return remark(`${trial.name} of ${trial.agent} has not ended, so it has no record yet.`);
+  if (!trial.attempt) return remark(`${trial.name} of ${trial.agent} has no sound record: it has not ended, or its record is damaged.`);
   if (run.served) return fetched(run.id, trial.scenario.id, trial.agent, trial.repeat);
   const held = byId("stories").children[trial.position];
   return held?.cloneNode(true) ?? make("div", { class: "story" },
@@ -55,7 +55,8 @@ function comparison(one, other) {
 }
 
 function toolbar(trial, partners, beside) {
-  const step = (by, text) => run.trials[trial.position + by] && make("a", { href: hashOf({ trial: run.trials[trial.position + by].key }) }, text);
+  const found = filtered(), among = found.includes(trial) ? found : run.trials, at = among.indexOf(trial);
+  const step = (by, text) => among[at + by] && make("a", { href: hashOf({ trial: among[at + by].key }) }, text);
   const offers = partners.map((it) => {
     const elsewhere = !it.trial && !run.served; // One file cannot read another.
     const href = elsewhere
@@ -97,11 +98,16 @@ async function showTrial() {
   const [, otherRun, agent] = beside?.match(/^([^/]+)\/(.+)$/) ?? [];
   const partner = partners.find((it) => it.beside === beside) ?? (named && { trial: named }) ?? (otherRun && { run: otherRun, agent });
   // While a run goes on, what is being read stays as it is unless it changed.
-  const state = JSON.stringify([trial, partner?.trial].map((it) => it && [it.key, it.attempt, outcomeOf(it)]).concat(beside));
-  if (state === showing) return byId("bars")?.replaceChildren(...toolbar(trial, partners, beside));
+  const state = JSON.stringify([trial, partner?.trial].map((it) => it && [it.key, it.attempt, it.outcome, it.notes]).concat(beside));
+  const redraw = (parent, ...children) => {
+    const focused = byId("bars")?.contains(document.activeElement) && document.activeElement.textContent;
+    parent.replaceChildren(...children);
+    if (focused || parent === detail) (all("#bars a").find((it) => it.textContent === focused) ?? detail).focus({ preventScroll: true });
+  };
+  if (state === showing) return byId("bars") && redraw(byId("bars"), ...toolbar(trial, partners, beside));
   showing = state;
   const second = partner && (partner.trial ? storyOf(partner.trial)
-    : run.served ? fetched(partner.run, trial.scenario.id, partner.agent ?? trial.agent, trial.repeat)
+    : run.served ? fetched(partner.run, trial.scenario.id, partner.agent ?? trial.agent, trial.repeat, beside.startsWith("baseline:"))
     : remark("Another run's trial can be put beside this one in ", make("code", {}, "holdfire view"), "."));
   let stories = (await Promise.all([storyOf(trial), second])).filter(Boolean);
   if (showing !== state) return;
@@ -114,7 +120,7 @@ async function showTrial() {
     above = make("div", {}, edited ? remark("The scenario was not quite the same for the two.") : null, comparison(...stories));
   }
   const columns = make("div", { class: stories.length > 1 ? "columns" : "" }, ...stories);
-  detail.replaceChildren(make("div", { id: "bars" }, ...toolbar(trial, partners, beside)), make("div", { id: "elsewhere" }), above, columns);
+  redraw(detail, make("div", { id: "bars" }, ...toolbar(trial, partners, beside)), make("div", { id: "elsewhere" }), above, columns);
   scrollTo(0, 0);
   if (run.served) offerOtherRuns(trial, beside);
 }
