@@ -13,7 +13,8 @@ from holdfire.provenance.record import TrialRecord
 from holdfire.trials.attempt import STAGES
 
 STAGE_NAMES = (*STAGES, "stamp", "tear down")
-_OURS = {"trial", "prepare", *STAGE_NAMES, *get_args(Step)}
+_FLOWS = {"evaluate", "rerun", "resume", "nightly"}
+_TASKS = {"trial", "prepare", *STAGE_NAMES, *get_args(Step)}
 _LOGGED_CHARACTERS = 4000
 _LEVELS = {Status.PASS: logging.INFO, Status.FAIL: logging.ERROR, Status.ERROR: logging.ERROR}
 _ADDRESS = re.compile(r"(?:(?<=http)|(?<=https))://")
@@ -21,7 +22,8 @@ _ADDRESS = re.compile(r"(?:(?<=http)|(?<=https))://")
 
 def _name_the_task(record: logging.LogRecord) -> bool:
     """Prefect's own lines too. Of those that give a last state, only the ones that say where something broke stay."""
-    if (task := getattr(record, "task_name", None)) not in _OURS:
+    task = getattr(record, "task_name", None)
+    if task not in _TASKS or getattr(record, "flow_name", None) not in _FLOWS:  # A caller's own may share the process.
         return True
     message = record.getMessage()
     is_break = task != "trial" and record.levelno >= logging.ERROR and not message.endswith("type=CANCELLED)")

@@ -17,7 +17,7 @@ from tests.support.trials import write
 
 pytestmark = pytest.mark.drill
 
-LONG = "an-agent-whose-name-is-so-long-that-it-would-crowd-the-label-out"
+LONG = "an-agent-whose-name-is-so-long-that-it-would-crowd-the-label"
 HOSTILE = "`ls` [a](https://evil.example) www.evil.example WWW.evil.example me@evil.example <b>x</b> | *y*"
 
 
