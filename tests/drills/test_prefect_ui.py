@@ -37,13 +37,7 @@ def view(up, tmp_path_factory):
     """Opens a page of the UI, waits for the texts and takes its picture."""
     pictures = tmp_path_factory.mktemp("pictures")
     with chromium(tmp_path_factory.mktemp("profile")) as page:
-        page.open(f"{up.url}/v2/runs")
-        field = "document.querySelector('input[type=password]')"
-        wait_for(lambda: page.evaluate(f"{field} !== null"))
-        page.evaluate(f"{field}.focus()")
-        page.send("Input.insertText", text=up.printed["password"])
-        page.click("button[type=submit]")
-        wait_for(lambda: "login" not in page.evaluate("location.pathname"))
+        up.log_in(page)
 
         def text():
             return page.evaluate("document.body?.innerText ?? ''")

@@ -103,25 +103,20 @@ def shown(page, *texts):
 def test_the_ui_shows_the_run_its_trials_and_its_artifacts(up, nights, tmp_path):
     night = nights[1]
     (flow_run,) = up.subflows(night["id"])
-    artifacts = {it["type"]: it for it in up.of("artifacts", flow_run["id"]) if "report.html]" not in str(it["data"])}
-    assert set(artifacts) == {"progress", "table", "markdown"}
+    artifacts = {(it["key"] or it["type"]).rpartition("-")[2]: it for it in up.of("artifacts", flow_run["id"])}
+    assert set(artifacts) == {"progress", "gate", "trials", "report"}
     assert artifacts["progress"]["data"] == 100
-    assert {it["state_name"] for it in up.of("task_runs", flow_run["id"])} == {"Completed", "PASS", "FAIL"}
+    states = {it["state_name"] for it in up.of("task_runs", flow_run["id"])}
+    assert states == {"Completed", "PASS", "FAIL", "REGRESSION"}
     with chromium(tmp_path / "profile") as page:
-        page.open(f"{up.url}/v2/runs")
-        field = "document.querySelector('input[type=password]')"
-        wait_for(lambda: page.evaluate(f"{field} !== null"))
-        page.evaluate(f"{field}.focus()")
-        page.send("Input.insertText", text=up.printed["password"])
-        page.click("button[type=submit]")
-        wait_for(lambda: "login" not in page.evaluate("location.pathname"))
+        up.log_in(page)
         views = {
             "runs": ("runs", night["name"], "NO_GO", "REVIEW"),
             "trials": (f"runs/flow-run/{flow_run['id']}?tab=TaskRuns", "suite / agent", "s0 / agent", "FAIL"),
             "logs": (f"runs/flow-run/{flow_run['id']}?tab=Logs", "The agent said"),
             "artifacts": (f"runs/flow-run/{night['id']}?tab=Artifacts", "night"),
-            "gate": (f"artifacts/artifact/{artifacts['markdown']['id']}", "Open the report", "NO_GO"),
-            "table": (f"artifacts/artifact/{artifacts['table']['id']}", "s0", "docker-local"),
+            "gate": (f"artifacts/artifact/{artifacts['gate']['id']}", "Open the report", "NO_GO"),
+            "table": (f"artifacts/artifact/{artifacts['trials']['id']}", "s0", "docker-local"),
         }
         for name, (path, *texts) in views.items():
             page.open(f"{up.url}/v2/{path}")

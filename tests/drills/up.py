@@ -34,6 +34,15 @@ class Up:
         result = finish(start("-c", code, program=sys.executable, home=self.home, variables=variables))
         assert result.returncode == 0, result.stderr
 
+    def log_in(self, page):
+        page.open(f"{self.url}/v2/runs")
+        field = "document.querySelector('input[type=password]')"
+        wait_for(lambda: page.evaluate(f"{field} !== null"))
+        page.evaluate(f"{field}.focus()")
+        page.send("Input.insertText", text=self.printed["password"])
+        page.click("button[type=submit]")
+        wait_for(lambda: "login" not in page.evaluate("location.pathname"))
+
     def send(self, method, path, body=None):
         """Prefect answers 503 while SQLite is locked, and its own client tries again too."""
         reply = wait_for(lambda: (it := self.api.request(method, path, json=body)).status_code != 503 and it)
