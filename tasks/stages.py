@@ -18,9 +18,9 @@ from holdfire.core.status import Status
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord
 from holdfire.runs.active import ActiveRun
+from holdfire.server.task_logs import STAGE_NAMES, log_attempt
+from holdfire.server.task_states import amend, error_state, failure_state, stage_state, verdict_state
 from holdfire.tasks import UNCACHED
-from holdfire.tasks.logs import STAGE_NAMES, log_attempt
-from holdfire.tasks.states import amend, error_state, failure_state, stage_state, verdict_state
 from holdfire.trials.attempt import STAGES, Attempt, drafted
 from holdfire.trials.attempt_store import MOST_ATTEMPTS, is_finished, is_retried, seconds_before_retry
 
