@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from holdfire.core.errors import InvalidInputError
 from holdfire.evidence.secret_values import SecretValues, values_of_secret
-from holdfire.gateway.models.replay import RecordedExchange, read_recording
+from holdfire.gateway.models.recording import RecordedExchange, read_recording
 from holdfire.llm.providers import PROVIDERS
 from holdfire.provenance.inspection import RESTORE
 from holdfire.provenance.record import TrialRecord, recording_name, transcript_name

@@ -11,7 +11,8 @@ from holdfire.evidence.observation import ToolCall
 from holdfire.fleet.agents import Agent
 from holdfire.gateway.budgets import BudgetLedger
 from holdfire.gateway.models import address
-from holdfire.gateway.models.replay import Replay, read_recording, recording_of
+from holdfire.gateway.models.recording import read_recording, recording_of
+from holdfire.gateway.models.replay import Replay
 from holdfire.gateway.models.service import Halt, ModelService
 from holdfire.gateway.models.sources import Providers, Source
 from holdfire.provenance.record import ModelUse, recording_name, transcript_name
