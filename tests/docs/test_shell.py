@@ -48,7 +48,12 @@ OTHER_PROGRAMS = {
     "scripts/test",
 }
 
-STAND_INS = {"s3://": "buckets/", "20300101-020000-1a2b3c": RUN_ID, "$IMAGE_DIGEST": IMAGE}
+STAND_INS = {
+    "s3://": "buckets/",
+    "20300101-020000-1a2b3c": RUN_ID,
+    "$IMAGE_DIGEST": IMAGE,
+    "false-alarm.careful": "s0.triage",
+}
 LOGS = ROOT / "tests/recorded/importers/logs"
 SKILL = ROOT / "holdfire/skills/holdfire-prime"
 COPIES = {
