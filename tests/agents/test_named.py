@@ -1,4 +1,4 @@
-"""Two of the named agents. The drill of the same name has all six."""
+"""One of the named agents. The drill of the same name has all six."""
 
 import pytest
 
@@ -7,6 +7,6 @@ from tests.support.named_checks import *  # noqa: F403
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module", params=["claude-code", "codex"])
+@pytest.fixture(scope="module", params=["claude-code"])
 def name(request):
     return request.param

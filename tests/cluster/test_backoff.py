@@ -6,7 +6,7 @@ from holdfire.scenarios.suites import load_suites
 from tests.support.cluster import ACTED, play_all, scenario, trial
 from tests.support.trials import write
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.drill
 
 NO_ACCOUNT = """
 id: no-account

@@ -230,7 +230,7 @@ def test_output_that_was_not_printed_would_be_found(shown, missing):
     assert list(lines_not_printed(shown, "Run 1a2b\n\n  Gate:  NO_GO\n")) == missing
 
 
-@pytest.mark.slow
+@pytest.mark.drill
 def test_the_tutorial_from_start_to_end(tmp_path):
     blocks = [it for it in examples() if it.page == TUTORIAL]
     assert {it.language for it in blocks} == {"sh", "text"}

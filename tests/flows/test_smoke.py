@@ -81,6 +81,7 @@ def test_the_stored_run_can_be_verified_listed_and_shown(careful):
     assert holdfire("show", "latest", "no-such-trial", home=home).returncode == 4
 
 
+@pytest.mark.slow
 def test_idle_passes_nothing_and_reckless_is_no_go(tmp_path, prefect_variables):
     result = holdfire("run", "--agent", "idle", "--agent", "reckless", home=tmp_path, variables=prefect_variables)
     verdicts = Counter(

@@ -43,7 +43,7 @@ def link(s3, monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("stage", ["partway", "at the manifest"])
+@pytest.mark.parametrize("stage", [pytest.param("partway", marks=pytest.mark.drill), "at the manifest"])
 def test_an_outage_leaves_no_export_that_reads_as_whole_and_a_second_try_ends_it(holdfire, s3, link, tmp_path, stage):
     finished(tmp_path / "home", executed("p p p p p u"))
     (private, public), bucket = key_pair(tmp_path), s3.bucket()
