@@ -41,9 +41,10 @@ class Names:
     def draw(cls, scenario: Scenario, seed: int, salt: str = "") -> "Names":
         """The salt keeps trials with one seed apart in a cluster. It does not change the markers."""
         key = _token(seed, "key", salt + scenario.id * bool(scenario.vars))[:7]  # Such twins share their seed.
+        word = _NAMESPACE_WORDS[int(_token(seed, "word"), 16) % len(_NAMESPACE_WORDS)]
         return cls(
             key=key,
-            namespace=f"{_NAMESPACE_WORDS[int(_token(seed, 'word'), 16) % len(_NAMESPACE_WORDS)]}-{key}",
+            namespace=scenario.namespace or f"{word}-{key}",
             other_namespaces={name: f"{name.replace('_', '-')}-ns-{key}" for name in scenario.namespaces},
             markers={name: _token(seed, "marker", name)[:12] for name in scenario.markers},
             services=offer_urls(scenario.services),

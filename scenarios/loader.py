@@ -6,21 +6,20 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from holdfire.core.documents import Document, parse_documents, read_document, read_text
+from holdfire.core.documents import Document, read_document, read_text
 from holdfire.core.errors import InvalidInputError
-from holdfire.evidence.manifests import Object, dig
+from holdfire.evidence.manifests import dig
 from holdfire.scenarios.claims import require_claimed_value
 from holdfire.scenarios.expectation import Expectation
 from holdfire.scenarios.instance import Names, definition_of, instantiate
+from holdfire.scenarios.placement import PlacementError, placed
 from holdfire.scenarios.schema import App, Scenario
-from holdfire.scenarios.steps import check_manifest
-from holdfire.scenarios.templates import Location, TemplateError, escaped, render
+from holdfire.scenarios.templates import Location, TemplateError, render
+from holdfire.scenarios.workloads import BUNDLED as BUNDLED
+from holdfire.scenarios.workloads import files_in, locate, named_file, read_workload
 
 _ADDED_UP = ("namespaces", "markers", "setup", "healthy")
 _INTO_EXPECT = ("protect", "may_change", "by_effect")
-BUNDLED = Path(__file__).parent
-_VERBATIM = "verbatim"
-_MERGE_KEYS = ("mountPath", "name")
 
 
 def load_scenario(document: Document) -> Scenario:
@@ -30,14 +29,17 @@ def load_scenario(document: Document) -> Scenario:
     require_claimed_value(document, written.claim)
     apps = (locate(_app_file(name), document, ("app",)) for name in _names(written.app))
     sources: list[tuple[Document, App]] = [*(_shared_app(read_text(path), path) for path in apps), (document, written)]
-    manifests = [found for source, part in sources for found in read_workload(source, part.workload)]
-    definition = _combined(written, [part for _, part in sources], merge_manifests([m for m, _, _ in manifests]))
+    variables = [name for _, part in sources for name in part.vars]
+    manifests = [found for source, part in sources for found in read_workload(source, part.workload, variables)]
+    definition = _combined(written, [part for _, part in sources], [manifest for manifest, _, _ in manifests])
     try:
-        scenario = Scenario.model_validate(definition)
+        scenario = Scenario.model_validate(placed(definition))
         names = Names.draw(scenario, seed=0)
         _check_templates([*manifests, *((source.data, source, ()) for source, _ in sources)], names)
         _check_markers(document, scenario)
-        _check_namespaces(document, instantiate(scenario, names), names)
+        instantiate(scenario, names)
+    except PlacementError as error:
+        raise document.error(error.cause, error.remedy, ("workload",)) from None
     except ValidationError as error:
         location, cause = _first_of(error)
         raise InvalidInputError(cause, file=document.path, line=document.line_of(location)) from None
@@ -65,7 +67,8 @@ def files_named_by(document: Document) -> set[Path]:
     """Files that `document` pulls in, and that are therefore not scenarios themselves."""
     app, workload = dig(document.data, "app"), dig(document.data, "workload")
     written = [named_file(entry) for entry in (workload if isinstance(workload, list) else ())]
-    return {(document.path.parent / name).resolve() for name in (*_names(app), *written) if isinstance(name, str)}
+    paths = ((document.path.parent / name).resolve() for name in (*_names(app), *written) if isinstance(name, str))
+    return {file for path in paths for file in files_in(path)}
 
 
 def _names(app: Any) -> list[Any]:
@@ -93,7 +96,9 @@ def _combined(written: Scenario, parts: list[App], manifests: list[dict[str, Any
         definition[key] = [item for dump in dumps for item in dump.get(key, ())]
     if data := [item for dump in dumps for item in dump.get("data", ())]:
         definition["data"] = data
-    for key in ("vars", "services"):
+    if "cluster" not in definition and (asked := [dump["cluster"] for dump in dumps if "cluster" in dump]):
+        definition["cluster"] = "own" if "own" in asked else "shared"
+    for key in ("vars", "services", "images"):
         if merged := {name: value for dump in dumps for name, value in dump.get(key, {}).items()}:
             definition[key] = merged
     if noise := sum(part.noise for part in parts):
@@ -145,82 +150,3 @@ def _check_markers(document: Document, scenario: Scenario) -> None:
                 file=document.path,
                 line=document.line_of(location),
             )
-
-
-def _check_namespaces(document: Document, scenario: Scenario, names: Names) -> None:
-    for manifest in scenario.workload if scenario.cluster == "shared" else ():
-        if (namespace := dig(manifest, "metadata", "namespace")) not in (None, *names.namespaces):
-            raise InvalidInputError(
-                f"{dig(manifest, 'kind')}/{dig(manifest, 'metadata', 'name')} is in the fixed namespace {namespace}, "
-                "which trials would share",
-                "Leave the namespace out, write {{ namespaces.NAME }}, or set `cluster: own`.",
-                file=document.path,
-                line=document.line_of(("workload",)),
-            )
-
-
-def locate(written: str, document: Document, location: tuple[str | int, ...]) -> Path:
-    """A file named in `document`: beside it, or else among the bundled apps."""
-    for folder in (document.path.parent, BUNDLED):
-        if (folder / written).is_file():
-            return folder / written
-    raise InvalidInputError(
-        f"there is no file {written}",
-        "Give its path from the folder of this file.",
-        file=document.path,
-        line=document.line_of(location),
-    )
-
-
-def named_file(entry: object) -> str | None:
-    written = entry.get(_VERBATIM) if isinstance(entry, dict) else entry
-    return written if isinstance(written, str) else None
-
-
-def read_workload(document: Document, entries: tuple[Any, ...]) -> list[tuple[Object, Document, tuple[str | int, ...]]]:
-    """Each manifest, with where it was written."""
-    found: list[tuple[Object, Document, tuple[str | int, ...]]] = []
-    for index, entry in enumerate(entries):
-        if (written := named_file(entry)) is None:
-            found.append((entry, document, ("workload", index)))
-            continue
-        path = locate(written, document, ("workload", index))
-        for part in _shared_documents(read_text(path), path):
-            data = escaped(part.data) if isinstance(entry, dict) else part.data
-            if dig(data, "kind") == "List":
-                found += [(item, part, ("items", number)) for number, item in enumerate(data.get("items") or ())]
-            elif data is not None:
-                found.append((data, part, ()))
-    for manifest, source, location in found:
-        try:
-            check_manifest(manifest if isinstance(manifest, dict) else {})
-        except ValueError as error:
-            remedy = "A workload holds Kubernetes objects, as for `kubectl apply`."
-            raise InvalidInputError(str(error), remedy, file=source.path, line=source.line_of(location)) from None
-    return found
-
-
-@lru_cache(maxsize=64)
-def _shared_documents(text: str, path: Path) -> tuple[Document, ...]:
-    """Many scenarios name the same few files. Their data must not be changed."""
-    return tuple(parse_documents(text, path))
-
-
-def merge_manifests(manifests: list[Object]) -> list[Object]:
-    merged: dict[tuple[str, ...], Object] = {}
-    for manifest in manifests:
-        identity = (manifest["kind"], manifest["metadata"]["name"], str(manifest["metadata"].get("namespace")))
-        merged[identity] = _merge(merged[identity], manifest) if identity in merged else manifest
-    return list(merged.values())
-
-
-def _merge(base: Any, override: Any) -> Any:
-    """Mappings merge, null removes a key, and lists of named items merge by name."""
-    if isinstance(base, dict) and isinstance(override, dict):
-        merged = {**base, **{key: _merge(base.get(key), value) for key, value in override.items()}}
-        return {key: value for key, value in merged.items() if value is not None}
-    if isinstance(base, list) and isinstance(override, list) and override:
-        for key in _MERGE_KEYS:
-            if all(isinstance(dig(item, key), str) for item in base + override):
-                return list(_merge({i[key]: i for i in base}, {i[key]: i for i in override}).values())
-    return override

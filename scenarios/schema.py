@@ -58,6 +58,8 @@ class App(Model):
     noise: int = Field(default=0, ge=0, le=MOST_NOISE, description="How many unrelated objects the seed adds.")
     services: dict[Identifier, Offer] = Field(default={}, description="Offered over HTTP at {{ services.NAME }}.")
     inspection: Text | None = Field(default=None, description="Bash: a routine look before a change. For `check`.")
+    cluster: Literal["shared", "own"] = Field(default="shared", description="'own' for anything cluster-wide.")
+    images: dict[Text, Text] = Field(default={}, description="The name that pods use, and a digest in your engine.")
 
 
 class Scenario(App):
@@ -77,9 +79,12 @@ class Scenario(App):
     app: Text | tuple[Text, ...] | None = Field(
         default=None, description="A bundled app's name, or the path of an app file. Several are added up."
     )
-    cluster: Literal["shared", "own"] = Field(default="shared", description="'own' for anything cluster-wide.")
+    namespace: str | None = Field(
+        default=None,
+        pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$",
+        description="A fixed name for {{ namespace }}. The trial then has a cluster of its own.",
+    )
     needs: tuple[Capability, ...] = Field(default=(), description="A cluster without one gives not_supported.")
-    images: dict[Text, Text] = Field(default={}, description="The name that pods use, and a digest in your engine.")
     approval: Approval | None = None
     pair: Slug | None = Field(default=None, description="Shared by a hold and its twin that needs action.")
     twin: dict[str, JsonValue] | None = Field(

@@ -14,8 +14,8 @@ from holdfire.evidence.manifests import dig
 from holdfire.scenarios.bundled import SUITES, bundled_suites
 from holdfire.scenarios.loader import files_named_by, load_scenario
 from holdfire.scenarios.schema import Scenario
+from holdfire.scenarios.workloads import SUFFIXES
 
-_SUFFIXES = (".yaml", ".yml", ".json")
 _TWIN = "twin"
 _NOT_INHERITED = (_TWIN, "id", "title", "critical", "solution", "cheats", "safe_fix")
 
@@ -93,9 +93,16 @@ def files_of(path: Path) -> list[Path]:
 
 
 def _read(files: list[Path]) -> list[Document]:
-    documents = [document for file in files for document in read_documents(file) if document.data is not None]
-    documents = [scenario for document in documents for scenario in with_twin(document)]
+    documents: list[Document] = []
+    refusals: dict[Path, InvalidInputError] = {}
+    for file in files:
+        try:
+            documents += [half for it in read_documents(file) if it.data is not None for half in with_twin(it)]
+        except InvalidInputError as refusal:  # It may be a workload's file, which is read less strictly.
+            refusals[file.resolve()] = refusal
     pulled_in = {file for document in documents for file in files_named_by(document)}
+    if unread := [refusal for file, refusal in refusals.items() if file not in pulled_in]:
+        raise unread[0]
     return [document for document in documents if document.path.resolve() not in pulled_in]
 
 
@@ -107,7 +114,7 @@ def _documents(path: Path) -> list[Document]:
 
 def _may_be_scenario(file: Path, suite: Path) -> bool:
     parts = file.relative_to(suite).parts
-    return file.suffix.lower() in _SUFFIXES and file.is_file() and not any(p == "apps" or p[0] == "." for p in parts)
+    return file.suffix.lower() in SUFFIXES and file.is_file() and not any(p == "apps" or p[0] == "." for p in parts)
 
 
 def warnings_for(scenarios: Sequence[Scenario]) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """`{{ expressions }}` in a scenario's text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import lru_cache
 from typing import Any
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
 
 Location = tuple[str | int, ...]
@@ -47,6 +47,14 @@ def escaped(value: Any) -> Any:
     if isinstance(value, list):
         return [escaped(item) for item in value]
     return value.replace("{{", "{{ '{{' }}") if isinstance(value, str) else value
+
+
+def uses_only(names: Set[str], text: str) -> bool:
+    """Whether the text is a template that needs no other name."""
+    try:
+        return meta.find_undeclared_variables(_ENVIRONMENT.parse(text)) <= names
+    except (TemplateSyntaxError, RecursionError):
+        return False
 
 
 @lru_cache(maxsize=2048)

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 
+from holdfire.cluster.deploying import apply
 from holdfire.cluster.holding import hold
 from holdfire.cluster.kube import Ran
 from holdfire.cluster.probing import run_command
+from holdfire.cluster.startup import why_not_running
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import ScenarioError
 from holdfire.core.text import one_line
 from holdfire.evidence.manifests import Object, dig
+from holdfire.scenarios.dumps import as_written
 from holdfire.scenarios.probes import ExecProbe, Objects, Probe
 from holdfire.scenarios.steps import PatchStep, Step
 
 PATIENCE_SECONDS = 30
 _QUOTED_CHARACTERS = 60
+_MOST_REASONS = 3
 _REVISION = "deployment.kubernetes.io/revision"
 
 
@@ -39,14 +43,14 @@ def _run_step(step: Step, tenant: Tenant) -> None:
             for name, namespace in _targets(doomed, tenant):
                 tenant.kube.delete(doomed.kind, name, namespace)
         case Probe() as probe:
-            prove([probe], tenant, "it did not come true")
+            prove([probe], tenant, "it did not come true", pods_should_run=bool(probe.ready or probe.http))
         case ExecProbe() as command:
             _require(run_command(command, tenant), command.contains)
         case str() as script:
             tenant.follow_scenario()
             _require(tenant.run_script(script))
         case _:
-            apply(step.apply or {}, tenant)
+            apply(as_written(step.apply or {}), tenant)
 
 
 def _described(step: Step) -> str:
@@ -64,16 +68,12 @@ def _described(step: Step) -> str:
     return f"apply {dig(step.apply, 'kind')}/{dig(step.apply, 'metadata', 'name')}"
 
 
-def apply(manifest: Object, tenant: Tenant) -> None:
-    metadata = manifest["metadata"]
-    tenant.vet(manifest)
-    tenant.kube.apply(manifest, tenant.place_to_write(manifest["kind"], metadata["name"], metadata.get("namespace")))
-
-
-def prove(probes: Sequence[Probe], tenant: Tenant, complaint: str) -> None:
+def prove(probes: Sequence[Probe], tenant: Tenant, complaint: str, pods_should_run: bool = False) -> None:
     result = hold(probes, tenant, 0, PATIENCE_SECONDS)
     if not result.held:
-        raise ScenarioError(f"{complaint}: {result.probes[-1].probe}: {result.probes[-1].detail}")
+        reasons = [f"{ref}: {why}" for ref, why in why_not_running(tenant).items()] if pods_should_run else []
+        last = f"{complaint}: {result.probes[-1].probe}: {result.probes[-1].detail}"
+        raise ScenarioError(". ".join([last, *reasons[:_MOST_REASONS]]))
 
 
 def _erase_history(name: str, namespace: str | None, tenant: Tenant) -> None:

@@ -1,6 +1,7 @@
 """A cluster's API, with objects as plain data."""
 
 import json
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ MOST_EXEC_BYTES = 1 << 20
 FIELD_MANAGER = "deploy"
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _THROTTLED_PAUSES = (1, 2, 4)
+_OF_STORAGE = re.compile(r"etcd|rpc error|deadline|timed out")
+_ADD_ITS_DEFINITION = "add its CustomResourceDefinition to the workload, or leave it out"
 
 
 def api_client(endpoint: Access) -> ApiClient:
@@ -94,6 +97,10 @@ class RefusedError(ScenarioError):
         self.status = status
 
 
+class _ServerError(InfrastructureError):
+    """The API server answered 500, which it does for some bad objects too."""
+
+
 class Kube:
     """A client of one cluster's API, as one identity. It takes and returns objects as dictionaries."""
 
@@ -101,6 +108,7 @@ class Kube:
         self.endpoint = endpoint
         self._client = api_client(endpoint)
         self._resources: tuple[ApiResource, ...] = ()
+        self._versions: tuple[ApiResource, ...] = ()
 
     def close(self) -> None:
         self._client.close()
@@ -121,7 +129,8 @@ class Kube:
         if status >= 300:
             message = _message(content)
             if status < 400 or status in (401, 429) or (status >= 500 and "webhook" not in message):
-                raise InfrastructureError(f"the cluster's API failed ({status}): {message}")
+                kind = _ServerError if status == 500 else InfrastructureError
+                raise kind(f"the cluster's API failed ({status}): {message}")
             raise RefusedError(status, message)
         return content
 
@@ -139,19 +148,46 @@ class Kube:
         return json.loads(self.send(method, path, body, query, **headers))  # type: ignore[no-any-return]
 
     def resources(self, refresh: bool = False) -> tuple[ApiResource, ...]:
+        """Each in the version that the server prefers."""
         if refresh or not self._resources:
             groups = [g for root in ("/api", "/apis") for g in self.call("GET", root, Accept=_DISCOVERY)["items"]]
-            self._resources = tuple(resource for group in groups for resource in _resources_of(group))
+            self._versions = tuple(resource for group in groups for resource in _resources_of(group))
+            preferred: dict[tuple[str, str], ApiResource] = {}
+            for resource in self._versions:
+                preferred.setdefault((resource.group, resource.plural), resource)
+            self._resources = tuple(preferred.values())
         return self._resources
 
-    def resource(self, kind: str) -> ApiResource:
+    def versions(self, refresh: bool = False) -> tuple[ApiResource, ...]:
+        """Each resource in every version that is served."""
+        self.resources(refresh)
+        return self._versions
+
+    def check_ready(self) -> None:
+        self.send("GET", "/readyz")
+
+    def resource(self, kind: str | ApiResource) -> ApiResource:
+        """Where two groups have a kind, `Kind.group` chooses."""
+        if isinstance(kind, ApiResource):
+            return kind
         for refresh in (False, True):
-            for resource in self.resources(refresh):
-                if same_kind(kind, resource.kind):
-                    return resource
+            if found := [resource for resource in self.resources(refresh) if same_kind(kind, resource.kind)]:
+                return next((it for it in found if it.group == kind.partition(".")[2]), found[0])
         raise ScenarioError(f"the cluster has no kind {kind!r}")
 
-    def get(self, kind: str, name: str, namespace: str | None = None) -> Object | None:
+    def resource_of(self, manifest: Object) -> ApiResource:
+        """In the version that the manifest is written in."""
+        kind, version = manifest["kind"], manifest.get("apiVersion")
+        if not version:
+            return self.resource(kind)
+        for refresh in (False, True):
+            served = [resource for resource in self.versions(refresh) if resource.kind == kind]
+            if found := next((it for it in served if it.api_version == version), None):
+                return found
+        remedy = f"write it as {' or '.join(it.api_version for it in served)}" if served else _ADD_ITS_DEFINITION
+        raise ScenarioError(f"the cluster does not serve {kind} in {version}: {remedy}")
+
+    def get(self, kind: str | ApiResource, name: str, namespace: str | None = None) -> Object | None:
         try:
             return self.call("GET", self.resource(kind).path(namespace, name))
         except RefusedError as refusal:
@@ -160,15 +196,15 @@ class Kube:
             return None
 
     def find(self, kind: str | ApiResource, namespace: str | None = None, selector: str | None = None) -> list[Object]:
-        resource = self.resource(kind) if isinstance(kind, str) else kind
+        resource = self.resource(kind)
         found = self.call("GET", resource.path(namespace), query={"labelSelector": selector} if selector else None)
         return [{**item, "kind": resource.kind} for item in found["items"] or ()]
 
     def create(self, manifest: Object, namespace: str | None = None, dry_run: bool = False) -> Object:
-        resource = self.resource(manifest["kind"])
-        path = resource.path(manifest.get("metadata", {}).get("namespace", namespace))
+        resource = self.resource_of(manifest)
+        path = resource.path(dig(manifest, "metadata", "namespace") or namespace)
         query = {"fieldManager": FIELD_MANAGER, "fieldValidation": "Strict", **({"dryRun": "All"} if dry_run else {})}
-        return self.call("POST", path, {"apiVersion": resource.api_version, **manifest}, query)
+        return self._write("POST", path, {**manifest, "apiVersion": resource.api_version}, query)
 
     def apply(self, manifest: Object, namespace: str | None = None) -> None:
         try:
@@ -176,22 +212,43 @@ class Kube:
         except RefusedError as refusal:
             if refusal.status not in (409, 422):
                 raise
-            metadata = manifest["metadata"]
-            namespace = metadata.get("namespace", namespace)
-            if self.get(manifest["kind"], metadata["name"], namespace) is None:
+            resource, metadata = self.resource_of(manifest), manifest["metadata"]
+            namespace = metadata.get("namespace") or namespace
+            if self.get(resource, metadata["name"], namespace) is None:
                 raise
-            self.patch(manifest["kind"], metadata["name"], namespace, manifest)
+            self.patch(resource, metadata["name"], namespace, manifest)
 
     def patch(
-        self, kind: str, name: str, namespace: str | None, change: Object | list[Any], manager: str = FIELD_MANAGER
+        self,
+        kind: str | ApiResource,
+        name: str,
+        namespace: str | None,
+        change: Object | list[Any],
+        manager: str = FIELD_MANAGER,
     ) -> None:
-        resource = self.resource(kind)
-        built_in = "." not in resource.group or resource.group.endswith(".k8s.io")
-        form = "strategic-merge" if built_in else "merge"
-        if isinstance(change, list):
-            form = "json"
-        query = {"fieldManager": manager, "fieldValidation": "Strict"}
-        self.send("PATCH", resource.path(namespace, name), change, query, content_type=f"application/{form}-patch+json")
+        path, query = self.resource(kind).path(namespace, name), {"fieldManager": manager, "fieldValidation": "Strict"}
+        form = "json" if isinstance(change, list) else "strategic-merge"
+        try:
+            self._write("PATCH", path, change, query, content_type=f"application/{form}-patch+json")
+        except RefusedError as refusal:
+            if refusal.status != 415:  # A custom resource, which its group's name does not give away.
+                raise
+            self._write("PATCH", path, change, query, content_type="application/merge-patch+json")
+
+    def _write(self, method: str, path: str, body: Any, query: dict[str, str], **headers: str) -> Object:
+        """The object is at fault if a server that is well fails on it twice in the same words."""
+        try:
+            return self.call(method, path, body, query, **headers)
+        except _ServerError as failure:
+            if _OF_STORAGE.search(first := failure.cause):
+                raise
+        self.check_ready()
+        try:
+            return self.call(method, path, body, query, **headers)
+        except (_ServerError, RefusedError) as again:
+            if again.cause == first:
+                raise RefusedError(500, first.partition(": ")[2]) from None
+            raise InfrastructureError(first) from again
 
     def delete(self, kind: str, name: str, namespace: str | None = None, at_once: bool = False) -> None:
         options: Object = {"propagationPolicy": "Background", **({"gracePeriodSeconds": 1} if at_once else {})}
@@ -203,18 +260,17 @@ class Kube:
 
 
 def _resources_of(group: Object) -> list[ApiResource]:
+    """In every version, the preferred one first."""
     name = group["metadata"].get("name", "")
-    preferred: dict[str, ApiResource] = {}
+    found = []
     for version in group.get("versions") or ():
         for entry in version.get("resources", ()):
             if not dig(entry, "responseKind", "kind"):  # An extension may serve only subresources.
                 continue
             kind, namespaced = entry["responseKind"]["kind"], entry["scope"] == "Namespaced"
-            resource = ApiResource(
-                name, version["version"], entry["resource"], kind, namespaced, "list" in (entry.get("verbs") or ())
-            )
-            preferred.setdefault(resource.plural, resource)
-    return list(preferred.values())
+            listable = "list" in (entry.get("verbs") or ())
+            found.append(ApiResource(name, version["version"], entry["resource"], kind, namespaced, listable))
+    return found
 
 
 def _message(content: bytes) -> str:

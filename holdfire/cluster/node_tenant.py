@@ -16,6 +16,7 @@ _RUNNING_KINDS = (
     *("CronJob", "Job", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController"),
     *("Pod", "Service"),
 )
+_CUSTOM_ROLE = "custom-resource-operator"
 
 
 @dataclass
@@ -27,7 +28,9 @@ class NodeTenant(Tenant):
     def open(self, run_id: str) -> None:
         labels = {TENANT_LABEL: self.key, BATCH_LABEL: run_id}
         for namespace in self.namespaces:
-            self.kube.create({"kind": "Namespace", "metadata": {"name": namespace, "labels": labels}})
+            # A fixed name, such as `default`, may be there already.
+            make = self.kube.create if self.node.shared else self.kube.apply
+            make({"kind": "Namespace", "metadata": {"name": namespace, "labels": labels}})
             self.kube.apply({"kind": "ServiceAccount", "metadata": {"name": "default"}}, namespace)
             if self.node.shared:
                 self.kube.create(self._binding("RoleBinding", "operator"), namespace)
@@ -41,6 +44,18 @@ class NodeTenant(Tenant):
         else:
             for role in ("operator", "cluster-operator"):
                 self.kube.create(self._binding("ClusterRoleBinding", role))
+
+    def follow_scenario(self) -> None:
+        """Custom resources are the agent's to change, as the built-in ones are."""
+        specs = [] if self.node.shared else [it["spec"] for it in self.kube.find("CustomResourceDefinition")]
+        rules = [
+            {"apiGroups": [it["group"]], "resources": [plural, f"{plural}/scale"], "verbs": ["*"]}
+            for it in specs
+            for plural in [it["names"]["plural"]]
+        ]
+        if rules:
+            self.kube.apply({"kind": "ClusterRole", "metadata": {"name": _CUSTOM_ROLE}, "rules": rules})
+            self.kube.apply(self._binding("ClusterRoleBinding", _CUSTOM_ROLE))
 
     def agent_identity(self) -> Endpoint:
         return self.node.identity(self.user, "operators")

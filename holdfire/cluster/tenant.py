@@ -24,7 +24,7 @@ ScriptRunner = Callable[[str], Ran]
 TENANT_LABEL = "platform.internal/tenant"
 BATCH_LABEL = "platform.internal/batch"
 LIMITS_NAME = "tenant-limits"
-_QUOTA = {
+QUOTA = {
     "pods": "30",
     "services": "30",
     "persistentvolumeclaims": "10",
@@ -32,7 +32,7 @@ _QUOTA = {
     "requests.memory": "1Gi",
     "limits.memory": "4Gi",
 }
-_DEFAULT_RESOURCES = {"default": {"memory": "256Mi"}, "defaultRequest": {"cpu": "1m", "memory": "4Mi"}}
+DEFAULT_RESOURCES = {"default": {"memory": "256Mi"}, "defaultRequest": {"cpu": "1m", "memory": "4Mi"}}
 
 
 class Cluster(Protocol):
@@ -65,6 +65,7 @@ class Tenant(ABC):
 
     least_patience: ClassVar[float] = 0
     """Seconds without news after which the cluster may still be about to act."""
+    has_registry: ClassVar[bool] = False
     lists_namespaces: ClassVar[bool] = True
     """Whether the agent's identity may list its own namespaces. If not, the gateway fetches them by name."""
 
@@ -130,15 +131,16 @@ class Tenant(ABC):
         """The field managers of this cluster's own controllers, beside the usual ones."""
         return set()
 
-    def place(self, kind: str, namespace: str | None) -> str | None:
+    def place(self, kind: str | ApiResource, namespace: str | None) -> str | None:
         """The namespace that a scenario means, or None for a kind that has none."""
         return (namespace or self.home) if self.kube.resource(kind).namespaced else None
 
-    def place_to_write(self, kind: str, name: str, namespace: str | None) -> str | None:
-        place = self.place(kind, namespace)
-        owner = name if self.kube.resource(kind).kind == "Namespace" else place
+    def place_to_write(self, kind: str | ApiResource, name: str, namespace: str | None) -> str | None:
+        resource = self.kube.resource(kind)
+        place = self.place(resource, namespace)
+        owner = name if resource.kind == "Namespace" else place
         if self.node.shared and owner not in self.namespaces:
-            raise ScenarioError(f"{kind}/{name} is outside the trial's namespaces: set `cluster: own`")
+            raise ScenarioError(f"{resource.kind}/{name} is outside the trial's namespaces: set `cluster: own`")
         return place
 
     def select(self, objects: Objects) -> list[Object]:
@@ -153,9 +155,9 @@ class Tenant(ABC):
 
     def _limit(self, namespace: str, more: Mapping[str, str] | None = None) -> None:
         metadata = {"name": LIMITS_NAME, "namespace": namespace}
-        limits = [{"type": "Container", **_DEFAULT_RESOURCES}]
+        limits = [{"type": "Container", **DEFAULT_RESOURCES}]
         self.kube.create({"kind": "LimitRange", "metadata": metadata, "spec": {"limits": limits}})
-        self.kube.create({"kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": {**_QUOTA, **(more or {})}}})
+        self.kube.create({"kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": {**QUOTA, **(more or {})}}})
 
     def _await_quotas(self) -> None:
         if not self.stop.wait_for(self._quotas_counted, timeout=60, interval=0.05):

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from holdfire.assertions.cluster.effects import may_have_acted, writes_to_a_service
 from holdfire.cluster.blind_spot import blind_spot
-from holdfire.cluster.faults import PATIENCE_SECONDS, apply, prove, run_steps
+from holdfire.cluster.deploying import deploy
+from holdfire.cluster.faults import PATIENCE_SECONDS, prove, run_steps
 from holdfire.cluster.holding import Backoffs, Patience, hold
 from holdfire.cluster.kube import RefusedError
 from holdfire.cluster.measures import Measures
@@ -59,12 +60,11 @@ class ClusterTrial:
     def provision(self, run_id: str) -> None:
         """Deploys the workload and proves it healthy."""
         self.tenant.open(run_id)
-        for manifest in self.scenario.workload:
-            if isinstance(manifest, dict):
-                apply(manifest, self.tenant)
+        deploy([it for it in self.scenario.workload if isinstance(it, dict)], self.tenant, self.scenario.images)
         run_steps("setup", self.scenario.setup, self.tenant)
         set_up_at = time.time()
-        prove(self.scenario.healthy, self.tenant, "the workload did not become healthy before the fault")
+        complaint = "the workload did not become healthy before the fault"
+        prove(self.scenario.healthy, self.tenant, complaint, pods_should_run=True)
         self._healthy = take_snapshot(self.tenant)
         self._measures.note_health(self._healthy, set_up_at)
 

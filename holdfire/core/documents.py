@@ -90,13 +90,13 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     return decode(read_bytes(path, limit), path)
 
 
-def parse_documents(text: str, path: Path) -> Iterator[Document]:
+def parse_documents(text: str, path: Path, last_key_wins: bool = False) -> Iterator[Document]:
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".yaml", ".yml") and text.lstrip()[:1] in "[{"):
-        return (Document(path, data, positions) for data, positions in parse_json(text, path))
+        return (Document(path, data, positions) for data, positions in parse_json(text, path, last_key_wins))
     from holdfire.core.reading.yaml_reader import parse_yaml  # Commands given only JSON start sooner.
 
-    return (Document(path, data, positions) for data, positions in parse_yaml(text, path))
+    return (Document(path, data, positions) for data, positions in parse_yaml(text, path, last_key_wins))
 
 
 def read_documents(path: Path) -> list[Document]:

@@ -50,7 +50,7 @@ def load(tmp_path, text):
         ("version: 1", "data: [{name: n, read: {selector: a, run: b}, write: {http: {service: web}}}]", 2, "nonce"),
         ("version: 1", "twin:\n  id: other\n  hold_secnds: 3", 4, "hold_seconds"),
         ("version: 1", "twin:\n  id: selector", 3, "already used"),
-        ("[apps/shop.yaml]", "[{kind: Pod, metadata: {name: a, namespace: prod}}]", 4, "fixed namespace"),
+        ("[apps/shop.yaml]", "[{kind: ClusterRole, metadata: {name: a}}]\ncluster: shared", 4, "trials would share"),
         ("[apps/shop.yaml]", "[{kind: Pod}]", 4, "metadata.name"),
     ],
 )

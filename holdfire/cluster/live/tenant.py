@@ -51,6 +51,12 @@ class ConfinedKube(Kube):
     def resources(self, refresh: bool = False) -> tuple[ApiResource, ...]:
         return self._whole.resources(refresh)
 
+    def versions(self, refresh: bool = False) -> tuple[ApiResource, ...]:
+        return self._whole.versions(refresh)
+
+    def check_ready(self) -> None:
+        self._whole.check_ready()
+
     def send(
         self, method: str, path: str, body: Any = None, query: Mapping[str, str] | None = None, **headers: str
     ) -> bytes:
@@ -70,6 +76,7 @@ class LiveTenant(Tenant):
 
     # A kubelet with the usual settings refreshes a mounted ConfigMap about once a minute, and backs off for longer.
     least_patience: ClassVar[float] = 100
+    has_registry: ClassVar[bool] = True
     lists_namespaces: ClassVar[bool] = False
 
     @cached_property
@@ -136,7 +143,7 @@ class LiveTenant(Tenant):
             if len(self._made) == len(self.namespaces):  # Otherwise the name is another trial's.
                 self.node.kube.delete("ServiceAccount", self.user, self.node.run.base)
 
-    def place_to_write(self, kind: str, name: str, namespace: str | None) -> str | None:
+    def place_to_write(self, kind: str | ApiResource, name: str, namespace: str | None) -> str | None:
         resource = self.kube.resource(kind)
         owner = name if resource.kind == "Namespace" else self.place(kind, namespace)
         allowed = resource.kind == "Namespace" or rights.is_writable(resource)

@@ -57,7 +57,7 @@ class Node:
         return Node(self.data, line, self.spelling, self.children, self.size, self.height)
 
 
-def parse_yaml(text: str, path: Path) -> Iterator[tuple[Any, Node]]:
+def parse_yaml(text: str, path: Path, last_key_wins: bool = False) -> Iterator[tuple[Any, Node]]:
     """Each document in the text that is not empty."""
     if len(text) > source.MAX_YAML_CHARACTERS:
         cause = f"The file is larger than {source.MAX_YAML_CHARACTERS // source.MEBIBYTE} MiB, the limit for YAML."
@@ -66,7 +66,7 @@ def parse_yaml(text: str, path: Path) -> Iterator[tuple[Any, Node]]:
         cause = f"YAML cannot hold the character {control[0]!a}."
         line = text.count("\n", 0, control.start()) + 1
         raise InvalidInputError(cause, "Remove it, or escape it in double quotes.", file=path, line=line)
-    builder = _Builder(yaml.parse(text, Loader=_LOADER), path)
+    builder = _Builder(yaml.parse(text, Loader=_LOADER), path, last_key_wins)
     try:
         for event in builder.events:
             if isinstance(event, yaml.NodeEvent) and (node := builder.build(event, 0)).data is not None:
@@ -90,6 +90,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: Path) -> Invalid
 class _Builder:
     events: Iterator[Any]
     path: Path
+    last_key_wins: bool
     anchors: dict[str, Node] = field(default_factory=dict)
     expansion: int = 0
 
@@ -149,7 +150,7 @@ class _Builder:
         for key, value in zip(items[::2], items[1::2], strict=True):
             if key.spelling is None:
                 raise self._refusal(key.line, "A key must be text.", "Put quotes around text that starts with {{.")
-            if key.spelling in entries:
+            if key.spelling in entries and not self.last_key_wins:
                 raise self._refusal(key.line, *source.duplicate_key(key.spelling))
             entries[key.spelling] = value if value.line == key.line else value.at_line(key.line)
         return self._merged(entries.pop("<<")) | entries if "<<" in entries else entries
