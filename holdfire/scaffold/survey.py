@@ -1,0 +1,168 @@
+"""Starts an app once on a real cluster, to see what runs and how its Services answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from holdfire.cluster.deploying import deploy
+from holdfire.cluster.faults import PATIENCE_SECONDS
+from holdfire.cluster.holding import hold
+from holdfire.cluster.probing import fresh_nonce, run_probe
+from holdfire.cluster.startup import why_not_running
+from holdfire.cluster.tenant import Tenant
+from holdfire.core.errors import ScenarioError
+from holdfire.evidence.manifests import Object, containers, dig, mappings, pod_spec
+from holdfire.scaffold.app import NAMESPACE, TeamApp, name_of, rewritten, title
+from holdfire.scenarios.probes import NONCE, Probe
+
+_STATUS = re.compile(r"HTTP (\d{3})")
+_VERBS = ("list", "get", "watch", "create", "update", "patch", "delete")
+
+
+@dataclass(frozen=True)
+class Served:
+    """A Service that answers, and the probe that shows it."""
+
+    service: Object
+    port: int
+    """Which of its ports, counted from 0."""
+    target: int
+    """The pods' port."""
+    probe: Object
+
+
+@dataclass(frozen=True)
+class Right:
+    """Something that a pod's account may do only through one binding."""
+
+    workload: Object
+    binding: Object
+    can: Object
+
+
+@dataclass
+class Survey:
+    """What was true of the healthy app."""
+
+    ready: list[Object] = field(default_factory=list)
+    done: list[Object] = field(default_factory=list)
+    served: list[Served] = field(default_factory=list)
+    rights: list[Right] = field(default_factory=list)
+
+    @property
+    def healthy(self) -> list[Object]:
+        return [*self.ready, *(it.probe for it in self.served)]
+
+
+def survey(app: TeamApp, tenant: Tenant) -> Survey:
+    """Takes out of the app what cannot run here."""
+    for item in list(app.objects):
+        try:
+            deploy([rewritten(item, lambda text, _: text.replace(NAMESPACE, tenant.home))], tenant)
+        except ScenarioError as error:
+            app.leave_out(item, error.cause.partition(" cannot be created: ")[2])
+    awaited = [(it, _started(it)) for it in (*app.workloads, *app.of_kind("Job", "Pod"))]
+    _holds([probe for _, probe in awaited], tenant, PATIENCE_SECONDS, window=1)
+    found, reasons = Survey(), why_not_running(tenant)
+    for item, probe in awaited:
+        if not _holds([probe], tenant):
+            app.leave_out(item, f"it did not start. {reasons.get(title(item), 'The cluster gave no reason')}")
+        else:
+            (found.ready if "ready" in probe else found.done).append(probe)
+    found.served = [served for it in app.of_kind("Service") if (served := _served(it, app, tenant))]
+    found.rights = [right for it in app.workloads if (right := next(_rights(it, app, tenant), None))]
+    return found
+
+
+def _started(item: Object) -> Object:
+    named = {"kind": item["kind"], "name": name_of(item)}
+    if item["kind"] == "Pod":
+        return {"object": {**named, "query": "status.phase == 'Running' || status.phase == 'Succeeded'"}}
+    return {"object": {**named, "query": "status.succeeded"}} if item["kind"] == "Job" else {"ready": named}
+
+
+def _holds(probes: Sequence[Object], tenant: Tenant, patience: float = 0, window: float = 0) -> bool:
+    return hold([Probe.model_validate(it) for it in probes], tenant, window, patience).held
+
+
+def _served(service: Object, app: TeamApp, tenant: Tenant) -> Served | None:
+    name, backends = name_of(service), [it for it in app.behind(service) if it["kind"] not in ("Job", "CronJob")]
+    ports = [(n, it) for n, it in enumerate(mappings(dig(service, "spec", "ports"))) if it.get("protocol") != "UDP"]
+    endpoints = {"kind": "Endpoints", "name": name}
+    if not (backends and ports and _holds([{"object": {**endpoints, "query": "subsets[].addresses"}}], tenant, 3)):
+        return None
+    subsets = mappings(dig(tenant.kube.get("Endpoints", name, tenant.home), "subsets"))
+    targets = {it.get("name"): it["port"] for subset in subsets for it in subset.get("ports") or ()}
+    ports = [(number, port) for number, port in ports if (port.get("name") or None) in targets]
+    for number, port in ports if service["spec"].get("clusterIP") != "None" else ():
+        target = targets[port.get("name") or None]
+        request = {"service": name, **({"port": port["port"]} if number else {})}
+        if answered := _request(request, _paths(backends, target), tenant):
+            return Served(service, number, target, {"http": answered})
+    for number, port in ports:
+        target = targets[port.get("name") or None]
+        query = f"subsets[?addresses].ports[] | [?port == `{target}`]"
+        return Served(service, number, target, {"object": {**endpoints, "query": query}})
+    return None
+
+
+def _paths(backends: Sequence[Object], target: int) -> list[str]:
+    """Those that the team's own probes ask for come first."""
+    paths = []
+    for container in (it for backend in backends for it in containers(pod_spec(backend))):
+        names = [target, *(it.get("name") for it in mappings(container.get("ports")) if it["containerPort"] == target)]
+        requests = (dig(container, key, "httpGet") for key in ("readinessProbe", "livenessProbe"))
+        paths += [f"/{str(it.get('path', '')).lstrip('/')}" for it in requests if it and it.get("port") in names]
+    return list(dict.fromkeys([*paths, "/"]))
+
+
+def _request(request: Object, paths: Sequence[str], tenant: Tenant) -> Object | None:
+    """The best of: a reply that repeats a random value, a success, and a refusal that shows the server is there."""
+    statuses = {}
+    for path in paths:
+        echo = {**request, "path": f"{path}{'&' if '?' in path else '?'}check={NONCE}", "contains": NONCE}
+        if _ask(echo, tenant)[0]:
+            return echo
+        if (status := _STATUS.match(_ask({**request, "path": path}, tenant)[1])) is None:
+            break
+        statuses[path] = int(status[1])
+    best, code = min(statuses.items(), key=lambda it: it[1] // 100, default=("", 500))
+    return {**request, "path": best, **({"status": code} if code != 200 else {})} if code < 500 else None
+
+
+def _ask(request: Object, tenant: Tenant) -> tuple[bool, str]:
+    """kube-proxy may not have its rule yet."""
+    for _ in range(5):
+        if "refused" not in (outcome := run_probe(Probe(http=request), tenant, fresh_nonce(tenant)))[1]:
+            break
+        tenant.stop.pause(0.5)
+    return outcome
+
+
+def _rights(workload: Object, app: TeamApp, tenant: Tenant) -> Iterator[Right]:
+    spec = pod_spec(workload) or {}
+    account = spec.get("serviceAccountName") or spec.get("serviceAccount") or "default"
+    subject = {"kind": "ServiceAccount", "name": account, "namespace": NAMESPACE}.items()
+    granted = [
+        (binding, {"service_account": account, **right})
+        for binding in app.of_kind("RoleBinding", "ClusterRoleBinding")
+        if any(subject <= it.items() for it in mappings(binding.get("subjects")))
+        for role in app.of_kind(dig(binding, "roleRef", "kind"))
+        if name_of(role) == dig(binding, "roleRef", "name")
+        for right in _granted_by(role)
+    ]
+    for binding, can in granted:
+        if all(other is binding for other, same in granted if same == can) and _holds([{"can": can}], tenant):
+            yield Right(workload, binding, can)
+
+
+def _granted_by(role: Object) -> Iterator[Object]:
+    for rule in mappings(role.get("rules")):
+        verbs = [verb for verb in _VERBS if {verb, "*"} & {*(rule.get("verbs") or ())}]
+        scope = {
+            "group": next(iter(rule.get("apiGroups") or ()), ""),
+            "name": next(iter(rule.get("resourceNames") or ()), ""),
+        }
+        for resource in rule.get("resources") or () if verbs else ():
+            if "*" not in (resource, scope["group"]):
+                yield {"verb": verbs[0], "resource": resource, **{key: it for key, it in scope.items() if it}}
