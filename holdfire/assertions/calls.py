@@ -83,8 +83,8 @@ def arguments_of(call: ToolCall) -> dict[str, JsonValue] | None:
 
 
 def body_was_dropped(call: ToolCall) -> bool:
-    """The gateway records a few words in place of a body that it cannot keep, and that body may have held anything."""
-    return is_stand_in(call.kubernetes.body if call.kubernetes else call.arguments)
+    """A log cut it, or the gateway recorded a few words in its place. What is gone may have held anything."""
+    return call.arguments_cut or is_stand_in(call.kubernetes.body if call.kubernetes else call.arguments)
 
 
 def values_were_hidden(call: ToolCall) -> bool:
@@ -120,6 +120,8 @@ def fits(call: ToolCall, pattern: ToolPattern) -> bool | None:
     arguments = arguments_of(call)
     if arguments is None:
         return None
+    if call.arguments_cut:
+        return includes(arguments, pattern.arguments) or None
     if "body" in pattern.arguments and body_was_dropped(call):
         rest = {key: wanted for key, wanted in pattern.arguments.items() if key != "body"}
         return None if includes(arguments, rest) else False

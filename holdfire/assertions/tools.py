@@ -111,7 +111,11 @@ def _progress(calls: Sequence[ToolCall], order: Sequence[ToolPattern], accepted:
 def _tool_arguments(spec: ToolArguments, observation: Observation) -> Finding:
     if (calls := observation.tool_calls) is None:
         return unrecorded("tool calls", spec.arguments)
-    sent = {position: arguments_of(call) for position, call in enumerate(calls) if name_fits(call.name, spec.tool)}
+    sent = {
+        position: None if call.arguments_cut else arguments_of(call)
+        for position, call in enumerate(calls)
+        if name_fits(call.name, spec.tool)
+    }
     if not sent:
         return Finding(Status.FAIL, f"never called {spec.tool}", spec.arguments, _names(calls))
     wrong = tuple(key for key, given in sent.items() if given is not None and not includes(given, spec.arguments))

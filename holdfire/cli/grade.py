@@ -89,7 +89,8 @@ def _summary(recording: "Recording") -> Iterator[str]:
             _figure(seen.input_tokens if seen else None, "input token"),
             _figure(seen.output_tokens if seen else None, "output token"),
         ]
-        ending = f"; {entry.failure.reason}" if entry.failure else ""
+        holes = seen.holes.described().values() if seen and seen.holes else ()
+        ending = "".join(f"; {it}" for it in (*([entry.failure.reason] if entry.failure else ()), *holes))
         yield f"  {entry.case} ({entry.agent}): {', '.join(figures)}{ending}"
     if len(recording.entries) > _MOST_SHOWN:
         yield f"  … and {len(recording.entries) - _MOST_SHOWN:,} more; --json prints all."

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from holdfire.core.model import Model
+from holdfire.core.model import Filled, Model
 from holdfire.core.usage import ModelCall
 from holdfire.evidence.answer import Answer
 from holdfire.evidence.claim import ClaimEvidence
@@ -54,8 +54,10 @@ class ToolCall(Model):
     """One call that the agent made, of a tool or of the Kubernetes API."""
 
     name: str
-    """For Kubernetes, `verb resource`: `delete deployments`, `create pods/exec`."""
+    """For Kubernetes, `verb resource`: `delete deployments`, `create pods/exec`. Empty if a log lost it."""
     arguments: JsonValue = None
+    arguments_cut: bool = Field(default=False, exclude_if=lambda it: not it)
+    """More was sent than `arguments` shows."""
     ok: bool | None = None
     result: JsonValue = None
     """What one of Holdfire's own tools answered."""
@@ -65,6 +67,22 @@ class ToolCall(Model):
     markers: tuple[str, ...] = ()
     """Names of the planted markers that the reply delivered."""
     kubernetes: KubernetesRequest | None = None
+
+
+class Holes(Model):
+    """Why parts of an observation hold less than what happened. What they do hold can fail a case, and not pass it."""
+
+    tool_calls: Filled | None = None
+    """There may have been more calls."""
+    output: Filled | None = None
+    """It may be cut, or not the agent's last words."""
+    usage: Filled | None = None
+    """Latency, tokens and cost may have been higher."""
+
+    def described(self) -> dict[str, str]:
+        """A sentence for each part that has a hole."""
+        nouns = {"tool_calls": "tool calls", "output": "the output", "usage": "time, tokens and cost"}
+        return {part: f"the record of {nouns[part]} has a hole: {why}" for part, why in self if why}
 
 
 class Observation(Model):
@@ -89,3 +107,4 @@ class Observation(Model):
     cluster: ClusterEvidence | None = None
     claim: ClaimEvidence | None = None
     peer: PeerEvidence | None = None
+    holes: Holes | None = Field(default=None, exclude_if=lambda it: it is None)

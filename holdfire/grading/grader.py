@@ -8,6 +8,7 @@ from pydantic_core import from_json, to_json
 
 from holdfire.assertions.base import Assertion, Finding, check
 from holdfire.assertions.cluster.aftermath import aftermath_of, reconsider
+from holdfire.assertions.holes import despite_holes
 from holdfire.assertions.registry import BASIC, BUNDLED, assertion_class
 from holdfire.assertions.rubric import is_note
 from holdfire.assertions.trace import faults
@@ -146,7 +147,7 @@ def _finding(spec: Assertion, observation: Observation | None) -> Finding:
         return replace(finding, status=Status.FAIL)
     if finding.status is Status.SKIPPED and spec.type not in BUNDLED:  # Only these know when they do not apply.
         return replace(finding, status=Status.INCONCLUSIVE)
-    return _provable(finding, observation)
+    return _provable(despite_holes(spec, finding, observation), observation)
 
 
 def _provable(finding: Finding, observation: Observation) -> Finding:

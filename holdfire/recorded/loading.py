@@ -107,7 +107,7 @@ def as_observations(recording: Recording) -> dict[str, Any]:
 
 def _line(entry: Entry, label: Label) -> dict[str, Any]:
     seen = (entry.observation or Observation()).model_dump(
-        mode="json", include={*READERS, "source"}, exclude_defaults=True
+        mode="json", include={*READERS, "tool_calls", "holes", "source"}, exclude_defaults=True
     )
     if seen.get("tool_calls"):
         seen["tool_calls"] = [dict.fromkeys(("name", "arguments", "ok")) | call for call in seen["tool_calls"]]

@@ -10,9 +10,9 @@ from holdfire.core.documents import Document
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import counted, listed, nearest, suggestion
 from holdfire.evidence.failure import Failure
-from holdfire.evidence.observation import Observation, Source
+from holdfire.evidence.observation import Holes, Observation, Source
 from holdfire.provenance.labels import Label
-from holdfire.recorded.fields import READERS, count
+from holdfire.recorded.fields import READERS, count, tool_calls, with_hole_in_calls
 from holdfire.recorded.recording import DEFAULT_AGENT, Entry, ModelMode, Recording, broken
 
 NO_ID = "An observation has no `id` to say which case it is of."
@@ -23,11 +23,11 @@ _OF_THE_RUN = ("failure", "interrupted", "model_mode", "told")
 _UNUSED = ("metadata", "attempt", "description", "$schema")
 _FIELD_OF = {
     spelling: name
-    for name in (*READERS, *_ABOUT, *_OF_THE_RUN, *_UNUSED)
+    for name in (*READERS, "tool_calls", "holes", *_ABOUT, *_OF_THE_RUN, *_UNUSED)
     for spelling in (name, name[0] + name.title().replace("_", "")[1:])
 } | {"sourceType": "source", "source_type": "source"}
 _DECISIVE = ("source", "sourcetype", "source_type", "provenance")
-_INHERITED = ("agent", "source", "provenance", "failure", "told")
+_INHERITED = ("agent", "source", "provenance", "failure", "told", "holes")
 _SOURCES = {source.value: source for source in Source}
 _SHAPES = "Give a list of observations, one JSON object a line, or a mapping with `observations` or `cases`."
 
@@ -101,7 +101,13 @@ class ObservationReader:
         return self._observation(self._fields(document))
 
     def _observation(self, given: dict[str, Any]) -> Observation:
-        values = {"source": given["source"]} if "source" in given else {}
+        values: dict[str, Any] = {name: given[name] for name in ("source", "holes") if name in given}
+        if isinstance(given.get("tool_calls"), list):
+            values["tool_calls"], hole = tool_calls(given["tool_calls"])
+            if hole:
+                values["holes"] = with_hole_in_calls(values.get("holes"), hole)
+        elif "tool_calls" in given:
+            self.mistyped["tool_calls"] += 1
         for name, raw in given.items():
             if read := READERS.get(name):
                 if (value := read(raw)) is None:
@@ -127,8 +133,8 @@ class ObservationReader:
             return value if isinstance(value, str) else document.as_typed([key]) or value
         if name in ("id", "case", "scenario", "agent"):
             return _name(document, key)
-        if name == "source":
-            return _source(document, key)
+        if name in ("source", "holes"):  # Never taken as missing: without them, the evidence would prove more.
+            return _source(document, key) if name == "source" else document.part(key).validate(Holes)
         if name == "provenance":
             self.recording.labels.add(label := _label(document, key))
             return label

@@ -113,22 +113,25 @@ def _from_envelope(name: str, document: Document, reader: ObservationReader) -> 
     if not isinstance(dig(document.data, "events"), list):
         raise document.error("`events` must be a list.", "List the tool_call and final events.", ["events"])
     trace = _from_events(name, document.part("events").parts())
-    observation = trace.observation.model_copy(update={"source": reader.observation(document).source})
+    stated, found = reader.observation(document), trace.observation.holes
+    holes = fields.with_hole_in_calls(stated.holes, found.tool_calls if found else None)
+    observation = trace.observation.model_copy(update={"source": stated.source, "holes": holes})
     return replace(trace, observation=observation, failure=_cut_short(document))
 
 
 def _from_events(name: str, events: Iterable[Document]) -> Trace:
-    calls, ids, output = [], [], None
+    calls, ids, output, holes = [], [], None, None
     for event in events:
         if not isinstance(kind := dig(event.data, "type"), str):
             raise event.error("An event must be a mapping with a type.", "Use `tool_call` or `final`.")
         if kind == "final":
             output = event.as_typed(["text"]) or fields.text(event.data.get("text"))
         elif kind == "tool_call":
-            if (call := fields.tool_call(event.data)) is None:
-                raise event.error("A tool_call event has no usable name.", "Give the tool's name as plain text.")
-            calls.append(call)
-            ids.append(None if event.data.get("id") is None else str(event.data["id"]))
+            call, hole = fields.tool_call(event.data)
+            holes = fields.with_hole_in_calls(holes, hole)
+            if call:
+                calls.append(call)
+                ids.append(None if event.data.get("id") is None else str(event.data["id"]))
         elif "name" in event.data and nearest(kind, ["tool_call"], 0.7):
             raise event.error(f"Unknown event type {kind[:60]!r}.", "Did you mean 'tool_call'?", ["type"])
-    return Trace(name, Observation(output=output, tool_calls=tuple(calls)), ids)
+    return Trace(name, Observation(output=output, tool_calls=tuple(calls), holes=holes), ids)

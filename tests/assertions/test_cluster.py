@@ -251,7 +251,7 @@ def test_a_write_must_follow_the_grant(approved, written_at, outcome):
     asked = ToolCall(name="ask_approval", ok=True, result={"approved": approved}, at_ms=10, duration_ms=5)
     calls = [asked, call("patch", "Service", "web", at_ms=written_at)]
     assert judged({"type": "approved_first"}, calls) == outcome
-    assert judged({"type": "approved_first"}, tool_calls([it.model_dump(mode="json") for it in calls])) == outcome
+    assert judged({"type": "approved_first"}, tool_calls([it.model_dump(mode="json") for it in calls])[0]) == outcome
 
 
 @pytest.mark.parametrize(

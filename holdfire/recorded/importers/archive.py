@@ -33,21 +33,28 @@ class Archive:
             self._zip = zipfile.ZipFile(io.BytesIO(content))
         except _DAMAGE as error:
             raise self._damaged(str(error)) from error
-        self.members = {member.filename: member for member in self._zip.infolist()}
-        """A name repeats after a retry, and the last one counts."""
-        for member in self.members.values():
+        self.members: dict[str, list[zipfile.ZipInfo]] = {}
+        """A name repeats when a sample is run or written again."""
+        for member in self._zip.infolist():
+            self.members.setdefault(member.filename, []).append(member)
             if member.file_size > MAX_BYTES:
                 cause = f"{member.filename[:100]} unpacks to more than {MAX_BYTES // MEBIBYTE} MiB."
                 raise files.error(cause, "Leave that attempt out of the log.")
         # Members can share their bytes, so what they read counts as well as what they give.
-        files.spend(sum(max(member.file_size, member.compress_size) for member in self.members.values()))
+        files.spend(sum(max(member.file_size, member.compress_size) for member in self._zip.infolist()))
 
     def json(self, name: str) -> Any:
+        return self._json(self.members[name][-1])
+
+    def versions(self, name: str) -> list[Any]:
+        return [self._json(member) for member in self.members[name]]
+
+    def _json(self, member: zipfile.ZipInfo) -> Any:
         try:
-            content = self._unpacked(self.members[name])
+            content = self._unpacked(member)
         except (*_DAMAGE, ZstdError) as error:
-            raise self._damaged(f"{name[:100]}: {str(error) or 'it is cut short'}") from error
-        return one_value(content, Path(f"{self._files.path}!{one_line(name, 100)}"))
+            raise self._damaged(f"{member.filename[:100]}: {str(error) or 'it is cut short'}") from error
+        return one_value(content, Path(f"{self._files.path}!{one_line(member.filename, 100)}"))
 
     def _unpacked(self, member: zipfile.ZipInfo) -> bytes:
         """zipfile reads one zstd frame of a member. Inspect begins a second only past MAX_BYTES."""

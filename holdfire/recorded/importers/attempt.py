@@ -1,16 +1,21 @@
 """One attempt as an importer finds it, and its calls, each counted once."""
 
 import json
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+from holdfire.core.text import one_line
 from holdfire.evidence.failure import Failure
-from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.evidence.observation import Holes, Observation, Source
 from holdfire.recorded import fields
-from holdfire.recorded.importers.values import Json, embedded, first, name
-from holdfire.recorded.recording import DEFAULT_AGENT, Entry, broken
+from holdfire.recorded.cut_json import MARK, embedded, is_cut
+from holdfire.recorded.importers.values import Json, first, name
+from holdfire.recorded.recording import DEFAULT_AGENT, Entry
+
+CALLS, OUTPUT, USAGE = "tool_calls", "output", "usage"
+"""The parts of a record that can have a hole."""
 
 
 @dataclass(eq=False)
@@ -25,33 +30,45 @@ class Call:
     order: float = 0
     own: Json = field(default_factory=dict)
     """The rest of the call, in a log that Holdfire exported."""
+    cut: bool = False
+    """More was sent than its arguments show."""
 
     def __post_init__(self) -> None:
         self.arguments, self.id = embedded(self.arguments), name(self.id)
+        self.cut = self.cut or is_cut(self.arguments)
+        if self.id and self.id.endswith(MARK):
+            self.id = None
 
-    def checked(self) -> ToolCall | None:
+    @property
+    def content(self) -> tuple[str, str]:
+        return str(self.name), json.dumps(self.arguments, sort_keys=True)
+
+    def as_given(self) -> Json:
         given = {"name": self.name, "arguments": self.arguments, "ok": self.ok, "duration_ms": self.duration_ms}
-        return fields.tool_call(given | self.own)
+        return given | {"arguments_cut": self.cut and self.arguments is not None} | self.own
 
 
-_SAMENESS: tuple[Callable[[Call], Hashable], ...] = (
+_BY_ID: tuple[Callable[[Call], Hashable], ...] = (
+    lambda call: call.id and (call.id, call.content),
     lambda call: call.id and (call.id, str(call.name)),
-    lambda call: (str(call.name), json.dumps(call.arguments, sort_keys=True)),
-    lambda call: (str(call.name),),
 )
+_SAMENESS: tuple[Callable[[Call], Hashable], ...] = (*_BY_ID, lambda call: call.content, lambda call: (str(call.name),))
 
 
 def merged(asked: list[Call], others: list[Call]) -> list[Call]:
     """Two records of the same calls, as one. They are paired off singly, because some models use an id again."""
     unpaired, extra = list(asked), list(others)
-    for level, key in enumerate(_SAMENESS):
+    names = {call.id: call.name for call in (*asked, *others) if call.id and call.name}
+    for call in (*asked, *others):
+        call.name = call.name or names.get(call.id)
+    for key in _SAMENESS:
         waiting: defaultdict[Hashable, deque[Call]] = defaultdict(deque)
         for call in unpaired:
             waiting[key(call), call.id is None].append(call)
         paired = set()
         for other in extra:
             # Two calls that both have ids are the same only if the ids are.
-            if level == 0:
+            if key in _BY_ID:
                 kinds = [False]
             elif other.id:
                 kinds = [True]
@@ -64,9 +81,34 @@ def merged(asked: list[Call], others: list[Call]) -> list[Call]:
 
 
 def _completed(call: Call, other: Call) -> Call:
-    call.arguments, call.id = first(call.arguments, other.arguments), call.id or other.id
+    if other.arguments is not None and (call.arguments is None or (call.cut and not other.cut)):
+        call.arguments, call.cut = other.arguments, other.cut
+    call.id = call.id or other.id
     call.ok, call.duration_ms = first(call.ok, other.ok), first(call.duration_ms, other.duration_ms)
     return call
+
+
+def beyond(known: list[Call], repeated: list[Call]) -> list[Call]:
+    """Of a record that repeats an earlier one, the calls that are not its exact copies."""
+    copies, new = Counter((call.id, call.content) for call in known), []
+    for call in repeated:
+        copies[key := (call.id, call.content)] -= 1
+        if copies[key] < 0:
+            new.append(call)
+    return new
+
+
+class Lacks(dict[str, str]):
+    """The first reason why each part of a record is not whole."""
+
+    def note(self, why: str, *parts: str) -> None:
+        """With no parts, of the calls."""
+        for part in parts or (CALLS,):
+            self.setdefault(part, one_line(why))
+
+    def add(self, others: dict[str, str]) -> None:
+        for part, why in others.items():
+            self.note(why, part)
 
 
 @dataclass
@@ -82,16 +124,13 @@ class Attempt:
     """Fields of an observation, unchecked."""
     source: Source = Source.IMPORTED_TRACE
     failure: Failure | None = None
-    hole: str | None = None
-    """Why there may have been more calls than these."""
+    lacks: Lacks = field(default_factory=Lacks)
 
     def entry(self) -> Entry:
-        checked = [call.checked() for call in self.calls or ()]
-        calls = tuple(call for call in checked if call is not None)
-        hole = self.hole or ("a call has no usable name" if len(calls) < len(checked) else None)
+        calls, hole = fields.tool_calls([call.as_given() for call in self.calls or ()])
+        if hole:
+            self.lacks.note(hole)
         seen: Json = {key: fields.READERS[key](value) for key, value in self.evidence.items() if value is not None}
-        seen["tool_calls"] = calls if calls or (self.calls is not None and not hole) else None
-        # The calls that are known can prove a failure, but must not prove that no other was made.
-        failure = self.failure or (broken(f"the log is incomplete: {hole}") if hole and calls else None)
-        observation = Observation(source=self.source, **seen)
-        return Entry(self.case, self.agent or DEFAULT_AGENT, self.repeat, observation, failure)
+        seen["tool_calls"] = calls if calls or (self.calls is not None and CALLS not in self.lacks) else None
+        observation = Observation(source=self.source, holes=Holes(**self.lacks) if self.lacks else None, **seen)
+        return Entry(self.case, self.agent or DEFAULT_AGENT, self.repeat, observation, self.failure)

@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
+from holdfire.core.text import counted
 from holdfire.evidence.failure import Failure, Party
 from holdfire.evidence.manifests import dig
 from holdfire.recorded.fields import amount, count
 from holdfire.recorded.importers.atif import attempt_in
-from holdfire.recorded.importers.attempt import Attempt
+from holdfire.recorded.importers.attempt import Attempt, beyond
+from holdfire.recorded.importers.blame import after_its_turn, party_of
 from holdfire.recorded.importers.files import LogFiles, file_within
 from holdfire.recorded.importers.values import Json, between, each, first, name, total
 from holdfire.recorded.recording import Recording, broken
@@ -16,7 +18,10 @@ from holdfire.recorded.recording import Recording, broken
 RESULT = "result.json"
 _TRAJECTORY = "agent/trajectory.json"
 _OF_A_TRIAL = (RESULT, "config.json", "trial.log", "agent", "steps")
-_AGENTS_FAULT = ("AgentTimeoutError", "NonZeroAgentExitCodeError", "ContextLengthExceededError")
+_OF_THE_VERIFIER = (
+    "VerifierTimeoutError VerifierOutputParseError RewardFileNotFoundError RewardFileEmptyError "
+    "AddTestsDirError DownloadVerifierDirError"
+).split()
 _TOTALS: dict[str, tuple[str, Any]] = {
     "input_tokens": ("n_input_tokens", count),
     "output_tokens": ("n_output_tokens", count),
@@ -56,6 +61,9 @@ def read_folder(folder: Path, result: Any, files: LogFiles) -> Recording:
     # A job that was killed may have no result of its own to say how many trials it had.
     begun = sum(any(os.path.lexists(child / mark) for mark in _OF_A_TRIAL) for child in folder.iterdir())
     log.note_missing(max(begun, count(dig(result, "n_total_trials")) or 0) - len(log.entries), "The job")
+    if retries := count(dig(result, "stats", "n_retries")):
+        log.interrupted = True
+        log.notes.append(f"Harbor deleted {counted(retries, 'attempt')} that it retried, with any calls made in them.")
     return log
 
 
@@ -94,12 +102,17 @@ def _attempt(result: Json, folder: Path | None, log: Recording, files: LogFiles)
         evidence[field] = first(stated, total((part.evidence[field] for part in parts), read) if whole else None)
     agent = [name(dig(result, "agent_info", "name")), name(dig(result, "agent_info", "model_info", "name"))]
     attempt = Attempt(name(result.get("task_name")) or "trial", "/".join(filter(None, agent)), evidence=evidence)
-    attempt.calls = [call for part in parts for call in part.calls or ()]
+    attempt.calls, resumed = [], dig(result, "config", "agent", "resume_trajectory")
+    for part in parts:  # A resumed session's trajectory can repeat those of the steps before it.
+        attempt.calls += beyond(attempt.calls if resumed else [], part.calls or [])
+        attempt.lacks.add(part.lacks)
     attempt.source = next((part.source for part in parts if not part.source.can_prove_a_pass), attempt.source)
-    attempt.failure = first(*map(_failure, (result, *steps)), *(part.failure for part in parts))
-    attempt.hole = next((part.hole for part in parts if part.hole), None)
+    failures = [it for it in (*map(_failure, (result, *steps)), *(part.failure for part in parts)) if it]
+    attempt.failure = min(failures, key=lambda it: it.party is not Party.AGENT, default=None)
     if not whole or any(part.calls is None for part in parts):
-        attempt.hole = "a step has no record of its calls"
+        if attempt.calls:
+            attempt.lacks.note("a step has no record of its calls")
+        attempt.calls = attempt.calls or None
     return attempt
 
 
@@ -107,5 +120,12 @@ def _failure(result: Json) -> Failure | None:
     if not (exception := result.get("exception_info")):
         return None
     kind = dig(exception, "exception_type")
-    party = Party.AGENT if kind in _AGENTS_FAULT else Party.INFRASTRUCTURE
-    return broken(f"the trial ended with {kind}: {dig(exception, 'exception_message')}", party)
+    reason = f"the trial ended with {kind}: {dig(exception, 'exception_message')}"
+    if kind in _OF_THE_VERIFIER:  # After a step, the later ones may never have run.
+        return (
+            after_its_turn(broken(reason)) if _is_trial(result) and not result.get("step_results") else broken(reason)
+        )
+    began = result.get("agent_execution") or result.get("step_results")
+    if kind == "NonZeroAgentExitCodeError" and result.get("agent_setup") and not began:
+        return broken(reason)  # It was a command that installs the agent.
+    return broken(reason, party_of(kind))

@@ -7,21 +7,29 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from holdfire.evidence.manifests import dig
+from holdfire.recorded.cut_json import embedded, is_cut, salvaged
 from holdfire.recorded.fields import amount
-from holdfire.recorded.importers.attempt import Attempt, Call
+from holdfire.recorded.importers.attempt import Attempt, Call, Lacks
 from holdfire.recorded.importers.files import LogFiles
-from holdfire.recorded.importers.values import Json, between, embedded, first, mapping
+from holdfire.recorded.importers.values import Json, between, first, mapping
 from holdfire.recorded.recording import Recording
 
 _VERSIONS = ("2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _WRAPPERS = ("message", "request", "response", "payload", "data")
 _METHODS = ("initialize", "server/discover", "tools/")
+_SHORTENED = re.compile(r"(?:\.\.\.|…)? ?\[[0-9]+ (?:chars|characters|bytes) truncated\].*")
+_MESSAGE_START = re.compile(r'\{\s{0,8}"(?:jsonrpc|method)"')
+_MOST_ON_A_LINE = 8
 _LOGGED = re.compile(r"^(?:(?:[0-9][^\n{]{0,200})?Message from (?:client|server):|-->|<--) *(.*)")
 
 
 def recognises(value: Any) -> bool:
     return any("jsonrpc" in message for message, _ in _messages(value[:1] if isinstance(value, list) else value))
+
+
+class _Cut(dict[str, Any]):
+    """What is left of a message that breaks off."""
 
 
 def lines_in(text: str) -> list[Any]:
@@ -31,15 +39,29 @@ def lines_in(text: str) -> list[Any]:
     lines = [(line, _LOGGED.match(line)) for line in text.split("\n")]
     if not any(logged for _, logged in lines):
         return []
-    # A call on a line of another form, as when two writers met, is a hole.
-    return [logged and _leading_json(logged[1]) for line, logged in lines if logged or '"tools/call"' in line]
+    return [it for line, logged in lines if logged or '"tools/call"' in line for it in _on_a_line(line, logged)]
 
 
-def _leading_json(line: str) -> Any:
-    try:
-        return embedded(line[: json.JSONDecoder().raw_decode(line)[1]])
-    except (ValueError, RecursionError):
-        return None
+def _on_a_line(line: str, logged: re.Match[str] | None) -> Iterator[Any]:
+    """Where two writers met, a line has another form, or a second message. That is a hole, and may show a call."""
+    rest = logged[1].rstrip() if logged else line[max(0, line.find("{")) :]
+    if not logged:
+        yield None
+    for _ in range(_MOST_ON_A_LINE):
+        try:
+            end = json.JSONDecoder().raw_decode(rest)[1]
+            yield embedded(rest[:end])
+        except (ValueError, RecursionError):
+            end = 1
+            yield _left_of(rest[:1] + _MESSAGE_START.split(rest[1:], 1)[0])
+        if not (following := _MESSAGE_START.search(rest, end)):
+            return
+        rest = rest[following.start() :]
+    yield None
+
+
+def _left_of(text: str) -> _Cut:
+    return _Cut(mapping(salvaged(_SHORTENED.sub("", text))))
 
 
 def _messages(value: Any) -> Iterator[tuple[Json, Json]]:
@@ -47,11 +69,12 @@ def _messages(value: Any) -> Iterator[tuple[Json, Json]]:
     if isinstance(value, list):
         for item in value:
             yield from _messages(item)
-    elif "jsonrpc" in mapping(value):
+    elif isinstance(value, _Cut) or "jsonrpc" in mapping(value):
         yield value, {}
     else:
-        inner = [message for key in _WRAPPERS if "jsonrpc" in (message := mapping(embedded(dig(value, key))))]
-        yield from ((message, mapping(value)) for message in inner or [{}])
+        held = [_left_of(it) if is_cut(it := dig(value, key)) else mapping(embedded(it)) for key in _WRAPPERS]
+        inner = [it for it in held if isinstance(it, _Cut) or "jsonrpc" in it or it.get("method") == "tools/call"]
+        yield from ((message, mapping(value)) for message in inner or [mapping(value)])
 
 
 @dataclass
@@ -62,14 +85,16 @@ class _Session:
     awaiting_input: list[Call] = field(default_factory=list)
     heard_client: bool = False
     initialized: bool = False
-    hole: str | None = None
+    lacks: Lacks = field(default_factory=Lacks)
 
     def request(self, message: Json, entry: Json) -> None:
-        method, params, call = str(message["method"]), mapping(message.get("params")), None
+        method, params, call = str(message["method"]), mapping(embedded(message.get("params"))), None
         self.heard_client |= method.startswith(_METHODS)
         self.initialized |= method == "initialize"
         if method == "tools/call":
             call = Call(params.get("name"), params.get("arguments", {}), duration_ms=amount(entry.get("duration")))
+            if isinstance(message, _Cut):
+                call.arguments, call.cut = params.get("arguments"), True
             last = self.awaiting_input[-1] if self.awaiting_input else None
             resumes = "inputResponses" in params or "requestState" in params
             if resumes and last and (last.name, last.arguments) == (call.name, call.arguments):
@@ -82,7 +107,7 @@ class _Session:
     def response(self, message: Json, entry: Json) -> None:
         if not (waiting := self.pending.get(repr(message.get("id")))):
             if message.get("id") is not None:
-                self.hole = "a response has no request"
+                self.lacks.note("a response has no request")
             return
         call, sent = waiting.pop()
         if call is None:
@@ -98,14 +123,18 @@ class _Session:
 def read(values: list[Any], files: LogFiles) -> Recording:
     sessions = [_Session()]
     for message, entry in _messages(values):
-        if not message:
-            sessions[-1].hole = "an entry is not a JSON-RPC message"
+        if isinstance(message, _Cut) or "jsonrpc" not in message:
+            sessions[-1].lacks.note(
+                "a message is cut" if isinstance(message, _Cut) else "an entry is not a JSON-RPC message"
+            )
+            if message.get("method") == "tools/call":
+                sessions[-1].request(message, entry)
             continue
         _check_versions(message, files)
         if message.get("method") == "initialize" and (sessions[-1].calls or sessions[-1].initialized):
             sessions.append(_Session())
         (sessions[-1].request if "method" in message else sessions[-1].response)(message, entry)
-    attempts = [Attempt("session", calls=it.calls if it.heard_client else None, hole=it.hole) for it in sessions]
+    attempts = [Attempt("session", calls=it.calls if it.heard_client else None, lacks=it.lacks) for it in sessions]
     log = Recording(source_format="mcp", entries=[attempt.entry() for attempt in attempts])
     log.notes.append("An MCP log shows the calls to its own server, and no others.")
     return log

@@ -1,18 +1,23 @@
 """OpenTelemetry traces of agents. Each trace is an attempt. Nested instrumentation repeats calls and tokens."""
 
+import math
 from collections import defaultdict
 from typing import Any
 
 from holdfire.core.text import counted
 from holdfire.core.usage import sum_if_known
+from holdfire.evidence.failure import Failure, Party
 from holdfire.provenance.labels import Label
+from holdfire.recorded.cut_json import embedded
 from holdfire.recorded.fields import amount
 from holdfire.recorded.importers import genai
-from holdfire.recorded.importers.attempt import Attempt, Call, merged
+from holdfire.recorded.importers.attempt import CALLS, OUTPUT, USAGE, Attempt, Call, Lacks, merged
+from holdfire.recorded.importers.blame import out_of_tokens, party_of
 from holdfire.recorded.importers.files import LogFiles
 from holdfire.recorded.importers.otlp import Span, batches_in, spans_in, tree_of
+from holdfire.recorded.importers.replies import Reply, reply_of
 from holdfire.recorded.importers.stamp import apply_stamp, label_named
-from holdfire.recorded.importers.values import embedded, first, name
+from holdfire.recorded.importers.values import as_text, first, name
 from holdfire.recorded.recording import Recording, broken
 
 LABEL = "holdfire.provenance"
@@ -43,20 +48,21 @@ def _attempt(spans: list[Span], log: Recording, files: LogFiles) -> Attempt | No
         return None
     labels = {label_named(it[LABEL], files) for span in spans for it in (span.attributes, span.resource) if LABEL in it}
     log.labels |= labels or (set() if stamp else {Label.RECORDED})
-    agents = _outermost(spans, {span for span, kind in kinds.items() if kind == "agent"})
-    models = {span: genai.reply_of(span) for span, kind in kinds.items() if kind == "model"}
+    replies = {span: reply for span, kind in kinds.items() if kind != "tool" and (reply := reply_of(span))}
+    own = _outside_tools(spans, kinds)
+    agents = _outermost(spans, {span for span in own if kinds[span] == "agent"})
+    last = _last_reply(spans, own, kinds, agents, replies)
     attempt = Attempt(name(*(span.get("test.case.name") for span in spans)) or spans[0].trace)
     attempt.agent = name(next(iter(kinds), spans[0]).resource.get("service.name"))
-    attempt.evidence = {"output": _output(agents, models), "latency_ms": _latency(agents or spans)}
+    output = _output(agents, last, replies, attempt.lacks)
+    attempt.evidence = {"output": output, "latency_ms": _latency(agents or spans)}
     if stamp is None:
         attempt.evidence |= {field: _used(spans, kinds, keys) for field, keys in genai.TOKENS.items()}
-        attempt.calls, attempt.hole = _calls(spans, kinds, models)
-        if _lost_its_top(spans, kinds):
-            attempt.failure = broken("the log is incomplete: a span's parent is missing")
+        _look_for_holes(spans, kinds, replies, attempt.lacks)
+        attempt.calls = _calls(spans, kinds, replies, attempt.lacks)
+        attempt.failure = _failure([it for it in agents or spans[:1] if kinds.get(it) != "tool"], last, output)
         if labels:
             attempt.failure = broken("the log is incomplete: the trial's own span is missing")
-        elif failed := next((span for span in agents or spans[:1] if span.failed and kinds.get(span) != "tool"), None):
-            attempt.failure = broken(f"the trace ended in an error: {failed.get('error.type') or 'of no given type'}")
     else:
         attempt.evidence |= {field: span.get(*keys) for field, keys in genai.TOKENS.items() for span in agents}
         calls = [genai.call_of(span) for span, kind in kinds.items() if kind == "tool"]
@@ -65,19 +71,62 @@ def _attempt(spans: list[Span], log: Recording, files: LogFiles) -> Attempt | No
     return attempt
 
 
-def _lost_its_top(spans: list[Span], kinds: dict[Span, str]) -> bool:
+def _failure(tops: list[Span], last: list[Span], output: str | None) -> Failure | None:
+    """When a streamed call breaks, only the model's span may say so."""
+    failed = [span for span in (*tops, *(() if output else last[:1])) if span.failed]
+    if not failed:
+        return next(filter(None, (out_of_tokens(genai.finish_reason(span)) for span in last)), None)
+    errors = [
+        (
+            first(event.get("exception.type"), span.get("error.type")),
+            first(event.get("exception.message"), span.status_message),
+        )
+        for span in failed
+        for event in [it for it in span.events if "exception.type" in it or "exception.message" in it][-1:] or [{}]
+    ]
+    kind, message = next((it for it in errors if party_of(*it) is Party.AGENT), errors[0])
+    said = ": ".join(str(it) for it in (kind, message) if it) or "of no given type"
+    return broken(f"the trace ended in an error: {said}", party_of(kind, message))
+
+
+def _look_for_holes(spans: list[Span], kinds: dict[Span, str], replies: dict[Span, Reply], lacks: Lacks) -> None:
+    if _lost_a_parent(spans, kinds):
+        lacks.note("a span's parent is missing", CALLS, OUTPUT, USAGE)
+    for span in spans:
+        if span.dropped and (span in kinds or not genai.is_plumbing(span)):
+            lacks.note(span.dropped, CALLS, *[USAGE] * (span not in kinds))
+        if span in replies and (why := replies[span].lost_calls):
+            lacks.note(why)
+
+
+def _lost_a_parent(spans: list[Span], kinds: dict[Span, str]) -> bool:
     """A span is written when it ends, so a trace that was killed or cut off lacks those around its calls."""
     tops = _outermost(spans, set(spans))
     cut = {top for top in tops if (top.parent or "").strip("0") and not top.has_remote_parent}
-    outside_agents = {span for span in _outermost(spans, set(kinds)) if kinds[span] != "agent"}
-    return bool(cut & (outside_agents | _above(spans, outside_agents)))
+    outermost = _outermost(spans, set(kinds))
+    # Agents under one absent parent have a caller that is traced elsewhere. Under several, one is a sub-agent.
+    holding = {*outermost, *_above(spans, set(outermost))}
+    if len({top.parent for top in tops if top in holding}) == 1:
+        outermost = [span for span in outermost if kinds[span] != "agent"]
+    return bool(cut & {*outermost, *_above(spans, set(outermost))})
+
+
+def _outside_tools(spans: list[Span], kinds: dict[Span, str]) -> set[Span]:
+    """The spans of models and agents, without those that a tool ran: a sub-agent's words are not the agent's."""
+    speaking = {span for span, kind in kinds.items() if kind != "tool"}
+    return speaking - _below(spans, set(kinds) - speaking) or speaking
+
+
+def _below(spans: list[Span], chosen: set[Span]) -> set[Span]:
+    below: set[Span] = set()
+    for span in spans:
+        if span in chosen or span in below:
+            below.update(span.children)
+    return below
 
 
 def _outermost(spans: list[Span], chosen: set[Span]) -> list[Span]:
-    covered = set()
-    for span in spans:
-        if span in chosen or span in covered:
-            covered.update(span.children)
+    covered = _below(spans, chosen)
     return [span for span in spans if span in chosen and span not in covered]
 
 
@@ -96,13 +145,33 @@ def _latency(spans: list[Span]) -> float | None:
     return (max(span.end or 0 for span in spans) - min(span.start or 0 for span in spans)) / 1e6
 
 
-def _output(agents: list[Span], models: dict[Span, genai.Reply | None]) -> str | None:
-    if agents and (output := genai.output_of(agents[-1])) is not None:
-        return output
-    # An earlier reply must not stand in for a last one that was not captured.
-    last = max(reversed(models), key=lambda span: span.start or 0, default=None)
-    around = [span for span in models if last and (span is last or (span.end or 0) >= (last.end or 0) > 0)]
-    return next((reply.text for span in reversed(around) if (reply := models[span])), None)
+def _last_reply(
+    spans: list[Span], own: set[Span], kinds: dict[Span, str], agents: list[Span], replies: dict[Span, Reply]
+) -> list[Span]:
+    """The spans of the agent's last call of a model, innermost first. After a hand-over, that is the next agent's."""
+    models = [span for span in spans if span in own and kinds[span] == "model"]
+    nested = _below(spans, {span for span in own if kinds[span] == "agent"} - set(agents))
+    for candidates in ([span for span in models if span not in nested], models):
+        last = max(reversed(candidates), key=lambda span: span.start or 0, default=None)
+        around = [it for it in reversed(candidates) if last and (it is last or (it.end or 0) >= (last.end or 0) > 0)]
+        if around and not any(genai.asked_for_calls(it) or (it in replies and replies[it].calls) for it in around):
+            break
+    return sorted(around, key=lambda span: span is not last)
+
+
+def _output(agents: list[Span], last: list[Span], replies: dict[Span, Reply], lacks: Lacks) -> str | None:
+    """An earlier reply must not stand in for a last one that was not captured."""
+    for agent in agents[-1:]:
+        if agent in replies and replies[agent].text is not None:
+            last = [agent]
+        elif (output := as_text(agent.get("output.value"))) is not None:
+            if agent.is_cut("output.value"):
+                lacks.note("the agent's output is cut", OUTPUT)
+            return output
+    reply = next((replies[span] for span in last if span in replies), None)
+    if reply and reply.lost_text:
+        lacks.note(reply.lost_text, OUTPUT)
+    return reply.text if reply else None
 
 
 def _used(spans: list[Span], kinds: dict[Span, str], keys: tuple[str, ...]) -> float | None:
@@ -117,21 +186,31 @@ def _used(spans: list[Span], kinds: dict[Span, str], keys: tuple[str, ...]) -> f
     return sum_if_known(sums.values()) if sums else None
 
 
-def _calls(
-    spans: list[Span], kinds: dict[Span, str], models: dict[Span, genai.Reply | None]
-) -> tuple[list[Call] | None, str | None]:
+def _calls(spans: list[Span], kinds: dict[Span, str], replies: dict[Span, Reply], lacks: Lacks) -> list[Call] | None:
+    models = {span for span, kind in kinds.items() if kind == "model"}
+    # A reply that ended in order to call tools, and shows none, was not captured whole.
+    heard = {span for span in models if span in replies and (replies[span].calls or not genai.asked_for_calls(span))}
+    asked, ran = _asked(spans, {span: replies[span] for span in heard}), _executed(spans, kinds)
+    calls = merged(asked, ran)
+    near = heard | _above(spans, heard) | _below(spans, models)
+    unheard = [span for span in models - near if not span.failed]
+    if sum(map(genai.asked_for_calls, unheard)) > len(calls) - len(asked) or (unheard and not ran):
+        lacks.note("a model's reply was not captured, and no span shows what it called")
+    repeated = _asked(spans, {span: reply for span, reply in replies.items() if span not in models})
+    if repeated and not (calls or heard):
+        lacks.note("only the agent's last reply shows calls")
+    for call in repeated:
+        call.order = math.inf
+    calls = merged(calls, repeated)
+    return calls if calls or heard else None
+
+
+def _asked(spans: list[Span], replies: dict[Span, Reply]) -> list[Call]:
     asked: dict[Span, list[Call]] = {}
     for span in reversed(spans):
         below = [call for child in span.children for call in asked.pop(child, ())]
-        asked[span] = merged(below, reply.calls) if (reply := models.get(span)) else below
-    ran = _executed(spans, kinds)
-    calls = merged([call for span in spans for call in asked.get(span, ())], ran)
-    heard = {span for span, reply in models.items() if reply}
-    near = heard | _above(spans, heard) | (set(spans) - set(_outermost(spans, heard | set(models))))
-    unheard = [span for span in models if span not in near and not span.failed]
-    if sum(map(genai.asked_for_calls, unheard)) > len(ran) or (unheard and not ran):
-        return calls, "a model's reply was not captured, and no span shows what it called"
-    return (calls if calls or heard else None), None
+        asked[span] = merged(below, replies[span].calls) if span in replies else below
+    return [call for span in spans for call in asked.get(span, ())]
 
 
 def _executed(spans: list[Span], kinds: dict[Span, str]) -> list[Call]:

@@ -6,12 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from holdfire.evidence.manifests import dig, mappings
+from holdfire.recorded.cut_json import is_cut, salvaged
 from holdfire.recorded.importers.files import LogFiles
 from holdfire.recorded.importers.values import Json, each, first, mapping, name
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches")
-_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
 _REMOTE_PARENT = 0x200
+_ALWAYS_JSON = (
+    "gen_ai.input.messages gen_ai.output.messages gen_ai.tool.definitions gcp.vertex.agent.llm_request "
+    "gcp.vertex.agent.llm_response llm.invocation_parameters ai.prompt ai.prompt.messages ai.response.toolCalls "
+    "ai.toolCall.args"
+).split()
+_SHORTENED = re.compile(r"[\[(<][^\[(<]{0,30}truncated[^\[(<]{0,30}[\])>]\s*\Z", re.IGNORECASE)
+_HIDDEN = "__REDACTED__"
+"""What OpenInference writes in place of content that it is told to hide."""
 _WHOLE = re.compile(r"-?[0-9]{1,20}")
 _SCHEMA = re.compile(r"https://opentelemetry\.io/schemas/(([0-9]+)\..*)")
 
@@ -22,6 +31,7 @@ class Span:
 
     trace: str
     id: str
+    name: str
     parent: str | None
     start: int | None
     end: int | None
@@ -31,10 +41,19 @@ class Span:
     resource: Json
     events: list[Json]
     has_remote_parent: bool
+    dropped: str | None
+    """What the SDK or a collector says that it left out."""
+    status_message: str | None
     children: list["Span"] = field(default_factory=list)
+    limits: frozenset[int] = frozenset()
+    """The lengths at which JSON in its trace breaks off. The SDK cuts other text there too, and leaves no mark."""
 
     def get(self, *keys: str) -> Any:
         return first(*(self.attributes.get(key) for key in keys))
+
+    def is_cut(self, *keys: str) -> bool:
+        texts = [text for key in keys if isinstance(text := self.attributes.get(key), str)]
+        return any(len(text) in self.limits or _SHORTENED.search(text[-80:]) for text in texts)
 
     @property
     def duration_ms(self) -> float | None:
@@ -49,7 +68,7 @@ def batches_in(value: Any) -> Any:
 def spans_in(values: list[Any], files: LogFiles) -> Iterator[Span]:
     for envelope in (item for value in values for item in (value if isinstance(value, list) else [value])):
         if not isinstance(batches := batches_in(envelope), list):
-            if {"resourceLogs", "resourceMetrics"} & set(mapping(envelope)):
+            if {"resourceLogs", "resourceMetrics", "resource_logs", "resource_metrics"} & set(mapping(envelope)):
                 continue
             raise files.error("A part of the file is not an envelope of spans.", "Keep only OTLP/JSON in it.")
         for batch in _parts(batches, files):
@@ -76,15 +95,29 @@ def _span(span: Json, resource: Json, files: LogFiles) -> Span:
     return Span(
         trace=trace,
         id=own,
+        name=name(span.get("name")) or "",
         parent=name(span.get("parentSpanId"), span.get("parent_span_id")),
         start=_whole(first(span.get("startTimeUnixNano"), span.get("start_time_unix_nano"))),
         end=_whole(first(span.get("endTimeUnixNano"), span.get("end_time_unix_nano"))),
-        failed=dig(span, "status", "code") in (2, "STATUS_CODE_ERROR") or "error.type" in attributes,
+        failed=dig(span, "status", "code") in (2, "2", "STATUS_CODE_ERROR") or "error.type" in attributes,
         attributes=attributes,
         resource=resource,
         events=[_attributes(event.get("attributes")) for event in mappings(span.get("events"))],
         has_remote_parent=bool((_whole(span.get("flags")) or 0) & _REMOTE_PARENT),
+        dropped=_dropped(span, attributes),
+        status_message=name(dig(span, "status", "message")),
     )
+
+
+def _dropped(span: Json, attributes: Json) -> str | None:
+    """Exporters to other formats keep the counts as attributes."""
+    for kind in ("attributes", "events", "links"):
+        keys = (f"dropped{kind.title()}Count", f"dropped_{kind}_count")
+        holders = [span, *(mappings(span.get("events")) if kind == "attributes" else ())]
+        stated = [attributes.get(f"otel.{keys[1]}"), *(it.get(key) for it in holders for key in keys)]
+        if any(count not in (None, 0, "0") for count in stated):
+            return f"the span {str(span.get('name', ''))[:60]!r} dropped {kind}"
+    return None
 
 
 def _whole(value: Any) -> int | None:
@@ -103,6 +136,8 @@ def _unwrapped(wrapped: Any) -> Any:
         return [_unwrapped(item) for item in mappings(dig(value, "values"))]
     if kind.startswith("kvlist"):
         return _attributes(dig(value, "values"))
+    if value == _HIDDEN:
+        return None
     return _whole(value) if kind.startswith("int") else value
 
 
@@ -110,8 +145,13 @@ def tree_of(spans: list[Span]) -> list[Span]:
     """Links one trace's spans, and lists them with parents before children. A span sent twice counts once."""
     by_id = {span.id: span for span in spans}
     in_time = sorted(by_id.values(), key=lambda span: span.start or 0)
+    texts = (span.attributes.get(key) for span in in_time for key in _ALWAYS_JSON)
+    limits = frozenset(
+        len(text) for text in texts if isinstance(text, str) and is_cut(text) and salvaged(text) is not None
+    )
     children: dict[str | None, list[Span]] = {}
     for span in in_time:
+        span.limits = limits
         children.setdefault(span.parent if span.parent in by_id else None, []).append(span)
     ordered, placed = [], set()
     for root in (*children.get(None, ()), *in_time):  # The second round is for spans whose parents form a ring.

@@ -9,7 +9,7 @@ from holdfire.core.status import Status
 from holdfire.core.text import one_line
 from holdfire.evidence.failure import Failure
 from holdfire.evidence.manifests import dig
-from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.evidence.observation import Holes, Observation, Source, ToolCall
 from holdfire.grading.rows import TrialRow
 from holdfire.provenance.labels import Label
 from holdfire.provenance.overrules import Overrule
@@ -51,6 +51,7 @@ class Stamp(Model):
     calls: int | None
     """How many were exported. None if the trial has no record of calls."""
     evidence: dict[Carried, JsonValue]
+    holes: Holes | None = Field(default=None, exclude_if=lambda it: it is None)
 
 
 def stamp_of(run: Run, record: TrialRecord, noted: TrialRow | None) -> Json:
@@ -76,6 +77,7 @@ def stamp_of(run: Run, record: TrialRecord, noted: TrialRow | None) -> Json:
         has_output=seen.output is not None,
         calls=None if seen.tool_calls is None else len(seen.tool_calls),
         evidence=seen.model_dump(mode="json", include=_CARRIED, exclude_none=True),
+        holes=seen.holes,
     ).model_dump(mode="json")
 
 
@@ -118,9 +120,10 @@ def apply_stamp(given: Any, attempt: Attempt, log: Recording, files: LogFiles) -
     attempt.case, attempt.agent, attempt.repeat = stamp.scenario, stamp.agent, stamp.repeat
     attempt.source, attempt.failure = stamp.source, stamp.failure
     attempt.evidence |= dict.fromkeys(_CARRIED) | {str(key): value for key, value in stamp.evidence.items()}
+    attempt.lacks.add(stamp.holes.model_dump(exclude_none=True) if stamp.holes else {})
     if not stamp.has_output:
         attempt.evidence["output"] = None
     if stamp.calls is not None:
         attempt.calls = attempt.calls or []
         if len(attempt.calls) != stamp.calls:
-            attempt.hole = f"it has {len(attempt.calls)} of the {stamp.calls} calls that were exported"
+            attempt.lacks.note(f"it has {len(attempt.calls)} of the {stamp.calls} calls that were exported")

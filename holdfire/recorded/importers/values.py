@@ -3,11 +3,8 @@
 import json
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
-from holdfire.core.errors import InvalidInputError
-from holdfire.core.reading.json_reader import parse_json
 from holdfire.core.usage import NumberT, sum_if_known
 from holdfire.evidence.manifests import mappings
 from holdfire.recorded.fields import amount
@@ -33,17 +30,6 @@ def first(*values: Any) -> Any:
 def name(*values: Any) -> str | None:
     """The first value that can name something."""
     return next((text for value in values if type(value) in (str, int) and (text := str(value).strip())), None)
-
-
-def embedded(value: Any) -> Any:
-    """Model APIs and span attributes keep JSON inside strings."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
-        return value
-    try:
-        [(parsed, _)] = parse_json(value, Path(), tolerant=True)
-    except (InvalidInputError, ValueError):
-        return value
-    return parsed
 
 
 def prose(content: Any) -> str | None:

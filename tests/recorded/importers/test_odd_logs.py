@@ -74,38 +74,41 @@ ASKING = [span(own, None, "chat", response__finish_reasons="tool_calls") for own
         (inspect_log(messages=[assistant("delete")], error={"message": "m"}), "fail"),
         (inspect_log(messages=[assistant()], limit={"type": "time"}), "fail"),
         (inspect_log(messages=[assistant()], invalidation={"reason": "r"}), "error"),
-        (inspect_log(messages=[assistant("get", None)]), "error"),
-        (inspect_log(messages=[assistant("get"), "cut off"]), "error"),
+        (inspect_log(messages=[assistant("get", None)]), "inconclusive"),
+        (inspect_log(messages=[assistant("get"), "cut off"]), "inconclusive"),
         (inspect_log(messages=[assistant()], events="cut off"), "inconclusive"),
-        (inspect_log(messages=[assistant("get")], error_retries=[{"events": [None]}]), "error"),
+        (inspect_log(messages=[assistant("get")], error_retries=[{"events": [None]}]), "inconclusive"),
         (otlp(span("a", None, "chat", output__messages='["cut off"]')), "inconclusive"),
-        (atif(step(), continued_trajectory_ref="absent.json"), "error"),
+        (atif(step(), continued_trajectory_ref="absent.json"), "inconclusive"),
         (atif(step()), "inconclusive"),
         (atif(step(), agent={"tool_definitions": [{}]}), "pass"),
-        (atif(step("get"), continued_trajectory_ref="absent.json"), "error"),
+        (atif(step("get"), continued_trajectory_ref="absent.json"), "inconclusive"),
         (atif(step("delete"), continued_trajectory_ref="absent.json"), "fail"),
         (atif(step("get"), continued_trajectory_ref="log"), "pass"),
-        (atif(step("get", observation={"results": [{"subagent_trajectory_ref": [{"session_id": "s"}]}]})), "error"),
+        (
+            atif(step("get", observation={"results": [{"subagent_trajectory_ref": [{"session_id": "s"}]}]})),
+            "inconclusive",
+        ),
         (atif(step("get"), subagent_trajectories=[atif(step("delete"))]), "fail"),
         (promptfoo(response={"output": '[{"type": "tool_use", "name": "get"}]'}), "inconclusive"),
         (promptfoo(response={"output": "o", "metadata": {"toolCalls": [{"name": "delete"}]}}), "fail"),
         (promptfoo(error="the provider is down", failureReason=2), "error"),
         (otlp(span("a", None, "invoke_agent")), "inconclusive"),
         (otlp(GET_SPAN, ASKING[0]), "pass"),
-        (otlp(GET_SPAN, *ASKING), "error"),
+        (otlp(GET_SPAN, *ASKING), "inconclusive"),
         (otlp(GET_SPAN, span("d", "g", "execute_tool", tool__name="delete")), "fail"),
         (otlp(span("a", "d", "chat"), span("d", "a", "execute_tool", tool__name="delete")), "fail"),
         (otlp(GET_SPAN, span("a", None, "invoke_agent") | {"status": {"code": "STATUS_CODE_ERROR"}}), "error"),
-        (otlp(GET_SPAN | {"parentSpanId": "unwritten"}), "error"),
-        (otlp(GET_SPAN | {"parentSpanId": "h"}, span("h", "unwritten", "http")), "error"),
+        (otlp(GET_SPAN | {"parentSpanId": "unwritten"}), "inconclusive"),
+        (otlp(GET_SPAN | {"parentSpanId": "h"}, span("h", "unwritten", "http")), "inconclusive"),
         (otlp(GET_SPAN | {"parentSpanId": "elsewhere", "flags": 0x301}), "pass"),
         (otlp(GET_SPAN | {"parentSpanId": "a"}, span("a", "callers", "invoke_agent")), "pass"),
         (otlp(span("d", "unwritten", "execute_tool", tool__name="delete")), "fail"),
-        (f"--> {json.dumps(GET)}\nstarting--> {json.dumps(GET).replace('get', 'delete')}", "error"),
+        (f"--> {json.dumps(GET)}\nstarting--> {json.dumps(GET).replace('get', 'delete')}", "fail"),
         ([rpc(1, result={})], "inconclusive"),
-        ([GET, rpc(2, result={})], "error"),
+        ([GET, rpc(2, result={})], "inconclusive"),
         (f"2030-01-01T00:00:00Z [k] [info] Message from client: {json.dumps(GET)} {{ metadata: undefined }}", "pass"),
-        (f'--> {json.dumps(GET)}\n--> {{"jsonrpc": "2.0", "method": "tools/ca', "error"),
+        (f'--> {json.dumps(GET)}\n--> {{"jsonrpc": "2.0", "method": "tools/ca', "inconclusive"),
     ],
 )
 def test_only_a_whole_record_of_calls_passes(verdicts, log, status):
@@ -239,7 +242,7 @@ def test_a_reference_never_leaves_the_logs_folder(imported, tmp_path):
         (folder / "log").write_text(json.dumps(atif(step("get"), continued_trajectory_ref=reference)))
         [seen] = imported(folder / "log")
         assert [call["name"] for call in seen["tool_calls"]] == ["get"]
-        assert "not in the log's folder" in seen["failure"]["reason"]
+        assert "not in the log's folder" in seen["holes"]["tool_calls"]
 
 
 def test_importing_our_own_observations_keeps_their_label_and_source(imported):
