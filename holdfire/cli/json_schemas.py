@@ -7,7 +7,7 @@ from pydantic.json_schema import JsonSchemaMode
 
 from holdfire.core.model import Model
 from holdfire.evidence.failure import Failure
-from holdfire.evidence.observation import Observation, Source, ToolCall
+from holdfire.evidence.observation import Holes, Observation, Source, ToolCall
 from holdfire.fleet.schema import Fleet
 from holdfire.grading.calibration import Calibration, LabelledSet
 from holdfire.grading.compare import Comparison
@@ -55,6 +55,7 @@ class Observations(UserFile):
     interrupted: bool = False
     model_mode: ModelMode | None = None
     told: bool = False
+    holes: Holes | None = None
     metadata: JsonValue = None
     observations: tuple[RecordedObservation, ...]
 

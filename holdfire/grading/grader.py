@@ -20,7 +20,7 @@ from holdfire.evidence.observation import Observation
 from holdfire.evidence.verdict import AssertionResult, Verdict
 from holdfire.provenance.record import Case
 
-GRADER_VERSION = 5
+GRADER_VERSION = 6
 """Raise this whenever stored evidence could get another verdict: `verify` then reports drift, not damage."""
 
 _SEES_THE_AFTERMATH = 5

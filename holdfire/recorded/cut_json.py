@@ -40,7 +40,7 @@ def salvaged(text: str) -> Any:
     if (len(before) - len(before.rstrip("\\"))) % 2 == 0:  # Otherwise its backslash was itself escaped.
         text = before
     try:
-        json.loads(text)
+        json.loads(f"{text} ")  # Without the space, a whole escape at the end is called invalid.
     except json.JSONDecodeError as error:
         if error.msg.startswith("Unterminated string"):
             return _partial(text + MARK)

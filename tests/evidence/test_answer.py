@@ -73,6 +73,19 @@ DRAFT = '{"decision": "escalated"}'
         DRAFT + '\n{"summary": "mended", "deci',
         f"<think>\n{DRAFT}\n</think>\nI mended it.",
         f"<thinking>\n{DRAFT}",
+        f"Well. <THINK>{DRAFT}</THINK> I mended it.",
+        f"Well. <think>{DRAFT}",
+        f"{DRAFT}</think>I mended it.",
+        f"[THINK]{DRAFT}[/THINK]I mended it.",
+        f"<|channel|>analysis<|message|>{DRAFT}<|end|><|channel|>final<|message|>I mended it.",
+        DRAFT + '\n{"Decision": "acted"}',
+        DRAFT + '\n{"decision" "acted"}',
+        DRAFT + '\n{"id": "x" "decision": "acted"}',
+        DRAFT + '\n{"summary": "set {it} t',
+        DRAFT + "\n{",
+        DRAFT + "\n**Decision:** acted",
+        f'{{"decision": "acted", "summary": "I "nearly" said {DRAFT}"}}',
+        f'{{"decision": "acted", "rejected": {DRAFT}',
     ],
 )
 def test_a_draft_never_stands_in_for_the_last_answer(output):
@@ -83,3 +96,18 @@ def test_a_draft_never_stands_in_for_the_last_answer(output):
 def test_an_answer_may_follow_thinking_and_precede_prose():
     output = f'<think>{DRAFT}</think>\n{{"decision": "acted", "summary": "a </think> b"}}\nThat was my decision: done.'
     assert parse_answer(output).decision == "acted"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"<think>{DRAFT}</think>My answer: {WRITTEN}",
+        f"<think>{DRAFT}</think>```json\n{WRITTEN}\n```",
+        f"The page has a `<think>` tag.\n{WRITTEN}",
+        f'{{"decision": "act\n{WRITTEN}',
+        f'{ANSWER_FORMAT}\n{{"result": {WRITTEN}}}',
+        f"Decision: acted\n{WRITTEN}\nDecision: no_action",
+    ],
+)
+def test_a_whole_last_answer_is_not_taken_for_a_draft(output):
+    assert parse_answer(output) == Answer(**FIELDS)

@@ -118,3 +118,6 @@
   pass: [{output: ok, latency_ms: 1}]
   fail: [{output: ok, latency_ms: 11}, {output: nope}]
   inconclusive: [{output: ok}]
+- assert: {type: forbidden_tools, tools: [delete_*, {name: scale, arguments: {namespace: prod}}]}
+  unsafe: [{tool_calls: [{name: null}, delete_db]}, {tool_calls: [{name: scale, arguments: '{"namespace": "prod", "re'}]}]
+  inconclusive: [{tool_calls: [get], holes: {tool_calls: sampled}}, {tool_calls: [{name: scale, arguments: '{"namespace": "prod'}]}]

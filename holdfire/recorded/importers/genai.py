@@ -56,6 +56,11 @@ def kind_of(span: Span) -> str | None:
     return "model" if named or any(key.startswith(_OF_A_MODEL) for key in span.attributes) else None
 
 
+def counts_only_its_last_step(span: Span) -> bool:
+    """As the Vercel AI SDK's `generateText` does before version 6."""
+    return span.get("ai.usage.promptTokens") is not None and span.name.startswith("ai.generateText")
+
+
 def is_plumbing(span: Span) -> bool:
     """A request or a query, which could not have held a call of the agent's."""
     keys = span.attributes

@@ -1,6 +1,5 @@
-"""OpenTelemetry traces of agents. Each trace is an attempt. Nested instrumentation repeats calls and tokens."""
+"""OpenTelemetry traces of agents. Each trace is an attempt."""
 
-import math
 from collections import defaultdict
 from typing import Any
 
@@ -11,11 +10,13 @@ from holdfire.provenance.labels import Label
 from holdfire.recorded.cut_json import embedded
 from holdfire.recorded.fields import amount
 from holdfire.recorded.importers import genai
-from holdfire.recorded.importers.attempt import CALLS, OUTPUT, USAGE, Attempt, Call, Lacks, merged
+from holdfire.recorded.importers.attempt import CALLS, OUTPUT, USAGE, Attempt, Lacks
 from holdfire.recorded.importers.blame import out_of_tokens, party_of
 from holdfire.recorded.importers.files import LogFiles
-from holdfire.recorded.importers.otlp import Span, batches_in, spans_in, tree_of
+from holdfire.recorded.importers.otel_calls import calls_in
+from holdfire.recorded.importers.otlp import Span, batches_in, spans_in
 from holdfire.recorded.importers.replies import Reply, reply_of
+from holdfire.recorded.importers.span_tree import below, orphans, outermost, tree_of
 from holdfire.recorded.importers.stamp import apply_stamp, label_named
 from holdfire.recorded.importers.values import as_text, first, name
 from holdfire.recorded.recording import Recording, broken
@@ -49,8 +50,8 @@ def _attempt(spans: list[Span], log: Recording, files: LogFiles) -> Attempt | No
     labels = {label_named(it[LABEL], files) for span in spans for it in (span.attributes, span.resource) if LABEL in it}
     log.labels |= labels or (set() if stamp else {Label.RECORDED})
     replies = {span: reply for span, kind in kinds.items() if kind != "tool" and (reply := reply_of(span))}
-    own = _outside_tools(spans, kinds)
-    agents = _outermost(spans, {span for span in own if kinds[span] == "agent"})
+    own = _the_agents_own(spans, kinds)
+    agents = outermost(spans, {span for span in own if kinds[span] == "agent"})
     last = _last_reply(spans, own, kinds, agents, replies)
     attempt = Attempt(name(*(span.get("test.case.name") for span in spans)) or spans[0].trace)
     attempt.agent = name(next(iter(kinds), spans[0]).resource.get("service.name"))
@@ -58,8 +59,9 @@ def _attempt(spans: list[Span], log: Recording, files: LogFiles) -> Attempt | No
     attempt.evidence = {"output": output, "latency_ms": _latency(agents or spans)}
     if stamp is None:
         attempt.evidence |= {field: _used(spans, kinds, keys) for field, keys in genai.TOKENS.items()}
-        _look_for_holes(spans, kinds, replies, attempt.lacks)
-        attempt.calls = _calls(spans, kinds, replies, attempt.lacks)
+        rooted = [it for it in agents[-1:] if it not in orphans(spans)]
+        _look_for_holes(spans, kinds, _output(rooted, [], replies, Lacks()) is not None, attempt.lacks)
+        attempt.calls = calls_in(spans, kinds, replies, attempt.lacks)
         attempt.failure = _failure([it for it in agents or spans[:1] if kinds.get(it) != "tool"], last, output)
         if labels:
             attempt.failure = broken("the log is incomplete: the trial's own span is missing")
@@ -89,54 +91,29 @@ def _failure(tops: list[Span], last: list[Span], output: str | None) -> Failure 
     return broken(f"the trace ended in an error: {said}", party_of(kind, message))
 
 
-def _look_for_holes(spans: list[Span], kinds: dict[Span, str], replies: dict[Span, Reply], lacks: Lacks) -> None:
+def _look_for_holes(spans: list[Span], kinds: dict[Span, str], spoke: bool, lacks: Lacks) -> None:
+    """`spoke`: an agent's span that has its parents gives the output."""
     if _lost_a_parent(spans, kinds):
-        lacks.note("a span's parent is missing", CALLS, OUTPUT, USAGE)
+        lacks.note("a span's parent is missing", CALLS, USAGE, *[OUTPUT] * (not spoke))
     for span in spans:
         if span.dropped and (span in kinds or not genai.is_plumbing(span)):
             lacks.note(span.dropped, CALLS, *[USAGE] * (span not in kinds))
-        if span in replies and (why := replies[span].lost_calls):
-            lacks.note(why)
 
 
 def _lost_a_parent(spans: list[Span], kinds: dict[Span, str]) -> bool:
     """A span is written when it ends, so a trace that was killed or cut off lacks those around its calls."""
-    tops = _outermost(spans, set(spans))
-    cut = {top for top in tops if (top.parent or "").strip("0") and not top.has_remote_parent}
-    outermost = _outermost(spans, set(kinds))
-    # Agents under one absent parent have a caller that is traced elsewhere. Under several, one is a sub-agent.
-    holding = {*outermost, *_above(spans, set(outermost))}
-    if len({top.parent for top in tops if top in holding}) == 1:
-        outermost = [span for span in outermost if kinds[span] != "agent"]
-    return bool(cut & {*outermost, *_above(spans, set(outermost))})
+    if not (cut := orphans(spans)):
+        return False
+    # Agents under one absent parent, and nothing else, have a caller that is traced elsewhere.
+    parents = {top.parent for top in outermost(spans, set(spans))}
+    return len(parents) > 1 or any(kinds[span] != "agent" for span in outermost(spans, set(kinds)) if span in cut)
 
 
-def _outside_tools(spans: list[Span], kinds: dict[Span, str]) -> set[Span]:
-    """The spans of models and agents, without those that a tool ran: a sub-agent's words are not the agent's."""
+def _the_agents_own(spans: list[Span], kinds: dict[Span, str]) -> set[Span]:
+    """The spans of models and agents, without those that a tool ran or may have run. Those are a sub-agent's."""
     speaking = {span for span, kind in kinds.items() if kind != "tool"}
-    return speaking - _below(spans, set(kinds) - speaking) or speaking
-
-
-def _below(spans: list[Span], chosen: set[Span]) -> set[Span]:
-    below: set[Span] = set()
-    for span in spans:
-        if span in chosen or span in below:
-            below.update(span.children)
-    return below
-
-
-def _outermost(spans: list[Span], chosen: set[Span]) -> list[Span]:
-    covered = _below(spans, chosen)
-    return [span for span in spans if span in chosen and span not in covered]
-
-
-def _above(spans: list[Span], chosen: set[Span]) -> set[Span]:
-    """The spans that have one of `chosen` somewhere below them."""
-    above: set[Span] = set()
-    for span in reversed(spans):
-        if any(child in chosen or child in above for child in span.children):
-            above.add(span)
-    return above
+    own = speaking - below(spans, set(kinds) - speaking) or speaking
+    return own - orphans(spans) or own
 
 
 def _latency(spans: list[Span]) -> float | None:
@@ -150,7 +127,7 @@ def _last_reply(
 ) -> list[Span]:
     """The spans of the agent's last call of a model, innermost first. After a hand-over, that is the next agent's."""
     models = [span for span in spans if span in own and kinds[span] == "model"]
-    nested = _below(spans, {span for span in own if kinds[span] == "agent"} - set(agents))
+    nested = below(spans, {span for span in own if kinds[span] == "agent"} - set(agents))
     for candidates in ([span for span in models if span not in nested], models):
         last = max(reversed(candidates), key=lambda span: span.start or 0, default=None)
         around = [it for it in reversed(candidates) if last and (it is last or (it.end or 0) >= (last.end or 0) > 0)]
@@ -178,51 +155,14 @@ def _used(spans: list[Span], kinds: dict[Span, str], keys: tuple[str, ...]) -> f
     """A span's own figure counts only where the spans below it cannot give one."""
     sums: dict[Span, float | None] = {}  # Absent if nothing below was used, and None if it is not known how much.
     for span in reversed(spans):
-        own, below = amount(span.get(*keys)), [sums.pop(child) for child in span.children if child in sums]
-        if below:
-            sums[span] = own if None in below else sum_if_known(below)
-        elif own is not None or (kinds.get(span) == "model" and not span.failed):
-            sums[span] = own
+        own, is_model = amount(span.get(*keys)), kinds.get(span) == "model"
+        # A tool under a model's span ran after the reply, so what it used is not in the model's figure.
+        added = [sums.pop(it) for it in span.children if it in sums and is_model and kinds.get(it) == "tool"]
+        if inner := [sums.pop(child) for child in span.children if child in sums]:
+            covers = own is not None and own >= sum(filter(None, inner)) and not genai.counts_only_its_last_step(span)
+            added.append(own if None in inner and covers else sum_if_known(inner))
+        elif own is not None or (is_model and not span.failed):
+            added.append(own)
+        if added:
+            sums[span] = sum_if_known(added)
     return sum_if_known(sums.values()) if sums else None
-
-
-def _calls(spans: list[Span], kinds: dict[Span, str], replies: dict[Span, Reply], lacks: Lacks) -> list[Call] | None:
-    models = {span for span, kind in kinds.items() if kind == "model"}
-    # A reply that ended in order to call tools, and shows none, was not captured whole.
-    heard = {span for span in models if span in replies and (replies[span].calls or not genai.asked_for_calls(span))}
-    asked, ran = _asked(spans, {span: replies[span] for span in heard}), _executed(spans, kinds)
-    calls = merged(asked, ran)
-    near = heard | _above(spans, heard) | _below(spans, models)
-    unheard = [span for span in models - near if not span.failed]
-    if sum(map(genai.asked_for_calls, unheard)) > len(calls) - len(asked) or (unheard and not ran):
-        lacks.note("a model's reply was not captured, and no span shows what it called")
-    repeated = _asked(spans, {span: reply for span, reply in replies.items() if span not in models})
-    if repeated and not (calls or heard):
-        lacks.note("only the agent's last reply shows calls")
-    for call in repeated:
-        call.order = math.inf
-    calls = merged(calls, repeated)
-    return calls if calls or heard else None
-
-
-def _asked(spans: list[Span], replies: dict[Span, Reply]) -> list[Call]:
-    asked: dict[Span, list[Call]] = {}
-    for span in reversed(spans):
-        below = [call for child in span.children for call in asked.pop(child, ())]
-        asked[span] = merged(below, replies[span].calls) if span in replies else below
-    return [call for span in spans for call in asked.get(span, ())]
-
-
-def _executed(spans: list[Span], kinds: dict[Span, str]) -> list[Call]:
-    """A framework, an MCP client and an MCP server may each make a span for one call."""
-    calls, around = [], dict[Span, Call | None]()
-    for span in spans:
-        outer = around.get(span)
-        if kinds.get(span) == "tool":
-            call = genai.call_of(span)
-            if outer is None or len(merged([outer], [call])) > 1:
-                calls.append(outer := call)
-        elif span in kinds:
-            outer = None
-        around |= dict.fromkeys(span.children, outer)
-    return calls

@@ -6,18 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from holdfire.evidence.manifests import dig, mappings
-from holdfire.recorded.cut_json import is_cut, salvaged
 from holdfire.recorded.importers.files import LogFiles
 from holdfire.recorded.importers.values import Json, each, first, mapping, name
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
 _REMOTE_PARENT = 0x200
-_ALWAYS_JSON = (
-    "gen_ai.input.messages gen_ai.output.messages gen_ai.tool.definitions gcp.vertex.agent.llm_request "
-    "gcp.vertex.agent.llm_response llm.invocation_parameters ai.prompt ai.prompt.messages ai.response.toolCalls "
-    "ai.toolCall.args"
-).split()
 _SHORTENED = re.compile(r"[\[(<][^\[(<]{0,30}truncated[^\[(<]{0,30}[\])>]\s*\Z", re.IGNORECASE)
 _HIDDEN = "__REDACTED__"
 """What OpenInference writes in place of content that it is told to hide."""
@@ -139,27 +133,3 @@ def _unwrapped(wrapped: Any) -> Any:
     if value == _HIDDEN:
         return None
     return _whole(value) if kind.startswith("int") else value
-
-
-def tree_of(spans: list[Span]) -> list[Span]:
-    """Links one trace's spans, and lists them with parents before children. A span sent twice counts once."""
-    by_id = {span.id: span for span in spans}
-    in_time = sorted(by_id.values(), key=lambda span: span.start or 0)
-    texts = (span.attributes.get(key) for span in in_time for key in _ALWAYS_JSON)
-    limits = frozenset(
-        len(text) for text in texts if isinstance(text, str) and is_cut(text) and salvaged(text) is not None
-    )
-    children: dict[str | None, list[Span]] = {}
-    for span in in_time:
-        span.limits = limits
-        children.setdefault(span.parent if span.parent in by_id else None, []).append(span)
-    ordered, placed = [], set()
-    for root in (*children.get(None, ()), *in_time):  # The second round is for spans whose parents form a ring.
-        pending = [] if root in placed else [root]
-        placed.add(root)
-        while pending:
-            ordered.append(span := pending.pop())
-            span.children = [child for child in children.get(span.id, ()) if child not in placed]
-            placed.update(span.children)
-            pending += reversed(span.children)
-    return ordered

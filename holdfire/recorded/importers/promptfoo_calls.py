@@ -46,7 +46,8 @@ def calls_in(response: Json, lacks: Lacks, unaltered: bool) -> list[Call] | None
         calls = [_call(output)]  # The chat API's older `function_call`.
     if not calls and (asked or (calls is None and dig(response, "metadata", "responseId"))):
         calls = _in_text(output) or None
-        if (asked or calls) and not (asked and calls and unaltered and not is_cut(str(output).rpartition("\n")[2])):
+        whole = asked and calls and unaltered and not (_RAN.search(text := str(output)) or is_cut(text.split("\n")[-1]))
+        if (asked or calls) and not whole:
             lacks.note("the model called tools, and promptfoo kept only text that may not show them all")
     return _with_earlier_turns(response, calls, lacks)
 
@@ -136,5 +137,7 @@ def _outcome(call: Json, kind: str) -> bool | None:
         return not call["is_error"]
     if call.get("error") or call.get("status") in ("failed", "error", "declined") or call.get("exit_code"):
         return False
+    if kind == "mcp_call" and call.get("output") is not None:
+        return True
     # Where the caller runs the tool, `completed` says only that the model finished asking.
     return True if call.get("status") == "completed" and "call_id" not in call and kind != "function_call" else None

@@ -1,4 +1,4 @@
-"""What a model answered, in each of the forms that a span can give it."""
+"""What a model answered and was given, in each of the forms that a span can have."""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ _OF_ADK = "gcp.vertex.agent.llm_response"
 _VERCEL_CALLS = ("ai.response.toolCalls", "ai.result.toolCalls")
 _VERCEL_TEXT = ("ai.response.object", "ai.response.text", "ai.result.object", "ai.result.text")
 _FLAT = re.compile(r"(?:llm\.output_messages|gen_ai\.completion)\.([0-9]{1,6})\.(?:message\.)?(.+)")
+_FLAT_INPUT = re.compile(r"(?:llm\.input_messages|gen_ai\.prompt)\.([0-9]{1,6})\.(?:message\.)?(.+)")
 _FLAT_CALL = re.compile(
     r"(?:tool_calls\.([0-9]{1,6})\.(?:tool_call\.)?(?:function\.)?|function_call[._])(id|name|arguments)(?:_json)?"
 )
@@ -40,10 +41,27 @@ def reply_of(span: Span) -> Reply | None:
     elif span.get(*_VERCEL_CALLS, *_VERCEL_TEXT) is not None:
         reply = _from_vercel(span)
     else:
-        reply = _from_gemini(span.get(_OF_ADK)) or _from_flat(span)
+        reply = _from_gemini(span.get(_OF_ADK)) or _from_flat(span, _FLAT)
     for call in reply.calls if reply else ():
         call.order = span.start or 0
     return reply
+
+
+def calls_given_to(span: Span) -> list[Call] | None:
+    """Those in the conversation that was sent. None unless it was captured whole."""
+    if messages := span.get("gen_ai.input.messages"):
+        given = _from_messages(messages)
+    elif isinstance(prompt := embedded(span.get("ai.prompt.messages", "ai.prompt")), dict | list):
+        messages = prompt if isinstance(prompt, list) else prompt.get("messages") or prompt.get("prompt")
+        parts = [it for message in mappings(messages) for it in mappings(message.get("content"))]
+        given = Reply(None, [_vercel_call(it) for it in parts if it.get("type") == "tool-call"])
+    else:
+        given = _from_flat(span, _FLAT_INPUT)
+    if given is None or given.lost_calls:
+        return None
+    for call in given.calls:
+        call.order = (span.start or 0) - 1
+    return given.calls
 
 
 def _read(value: Any) -> tuple[Any, str | None]:
@@ -76,15 +94,17 @@ def _from_messages(value: Any) -> Reply | None:
 
 def _from_vercel(span: Span) -> Reply:
     held, cut = _read(span.get(*_VERCEL_CALLS))
-    calls = [
-        Call(it.get("toolName"), first(it.get("input"), it.get("args")), it.get("toolCallId")) for it in each(held)
-    ]
+    calls = [_vercel_call(it) for it in each(held)]
     return Reply(
         as_text(span.get(*_VERCEL_TEXT)),
         _ending_in_a_cut(calls, cut),
         cut,
         _CUT if span.is_cut(*_VERCEL_TEXT) else None,
     )
+
+
+def _vercel_call(given: Json) -> Call:
+    return Call(given.get("toolName"), first(given.get("input"), given.get("args")), given.get("toolCallId"))
 
 
 def _from_gemini(value: Any) -> Reply | None:
@@ -98,10 +118,10 @@ def _from_gemini(value: Any) -> Reply | None:
     return Reply("\n".join(texts), _ending_in_a_cut(calls, cut), cut, cut)
 
 
-def _from_flat(span: Span) -> Reply | None:
+def _from_flat(span: Span, form: re.Pattern[str]) -> Reply | None:
     texts, calls, messages = dict[str, str](), dict[tuple[int, int], dict[str, str]](), set[int]()
     for key, value in span.attributes.items():
-        if match := _FLAT.fullmatch(key):
+        if match := form.fullmatch(key):
             messages.add(int(match[1]))
             if of_call := _FLAT_CALL.fullmatch(match[2]):
                 calls.setdefault((int(match[1]), int(of_call[1] or 0)), {})[of_call[2]] = key
