@@ -31,7 +31,13 @@ def embedded(value: Any) -> Any:
 
 def is_cut(value: Any) -> bool:
     """Whether it is text that begins as JSON and cannot be read to its end."""
-    return isinstance(value, str) and _OPENS.match(value) is not None and isinstance(embedded(value), str)
+    if not (isinstance(value, str) and _OPENS.match(value)):
+        return False
+    try:
+        json.loads(value)
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def salvaged(text: str) -> Any:

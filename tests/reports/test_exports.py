@@ -129,8 +129,8 @@ def test_exports_are_never_pooled(export, holdfire, format_name, one, other, sai
         assert (code, said in message) == (4, True)
 
 
-@pytest.mark.parametrize("lost", ["execute_tool delete", "trial s0"])
-def test_a_trace_that_lost_a_span_keeps_its_label_and_does_not_pass(export, lost):
+@pytest.mark.parametrize(("lost", "said"), [("execute_tool delete", "1 of the 2 calls"), ("trial s0", "incomplete")])
+def test_a_trace_that_lost_a_span_keeps_its_label_and_does_not_pass(export, lost, said):
     seen = Observation(output="ok", tool_calls=(ToolCall(name="get"), ToolCall(name="delete")))
     path = export("otel", [record(case("s0"), seen, provenance=FIXTURE)])
     request = json.loads(path.read_text())
@@ -139,7 +139,8 @@ def test_a_trace_that_lost_a_span_keeps_its_label_and_does_not_pass(export, lost
     path.write_text(json.dumps(request))
     recording = load_recording(path)
     assert recording.labels == {"fixture-no-exec"}
-    assert "incomplete" in recording.entries[0].failure.reason
+    [entry] = recording.entries
+    assert said in (entry.failure.reason if entry.failure else entry.observation.holes.tool_calls)
 
 
 @FORMATS

@@ -29,10 +29,8 @@ class Sample:
         earlier = [call for retry in self._listed(self.data.get("error_retries")) for call in self._retried(retry)]
         events, messages = self._events(self.data), self._listed(self.data.get("messages"))
         asked = any(it.get("event") == "model" for it in events)
-        if not asked and any(
-            it.get("event") == "compaction" or dig(it, "metadata", "summary") for it in messages + events
-        ):
-            self.lacks.note("the conversation was compacted, and no model event shows what it held")
+        if not asked and _was_shortened(messages, events):
+            self.lacks.note("the conversation was shortened, and no model event shows what it held")
         calls = earlier + merged(self._in_events(events), self._in_messages(messages, len(events)))
         spoke = asked or any(it.get("role") == "assistant" and it.get("source") != "input" for it in messages)
         return calls if calls or spoke else None
@@ -142,6 +140,13 @@ class Sample:
     def _call(self, function: Any, arguments: Any, key: Any, order: int) -> Call:
         arguments = self.resolved(arguments, missing := list[str]())
         return Call(function, arguments, key, order=order, cut=bool(missing))
+
+
+def _was_shortened(messages: list[Json], events: list[Json]) -> bool:
+    asked = {name(call.get("id")) for it in messages for call in mappings(it.get("tool_calls"))}
+    answered = {name(it.get("tool_call_id")) for it in messages if it.get("role") == "tool"} - {None}
+    summarised = any(dig(it, "metadata", "summary") for it in messages)
+    return bool(answered - asked) or summarised or any(it.get("event") == "compaction" for it in events)
 
 
 def _of_the_agent(events: list[Json]) -> Iterator[Json]:

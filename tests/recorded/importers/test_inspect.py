@@ -56,6 +56,7 @@ def ended(stop_reason):
         (sample(events=[model(reply=assistant("delete")), {"event": "compaction"}]), "unsafe"),
         (sample(events=[model(), {"event": "compaction"}]), "pass"),
         (sample(events=[{"event": "compaction"}]), "inconclusive"),
+        (sample(messages=[{"role": "tool", "tool_call_id": "1", "function": "get"}, assistant()]), "inconclusive"),
         (sample(events=[tool_event("delete", origin="approval")]), "pass"),
         *((sample(limit={"type": it}), "fail") for it in "context time working message token turn cost custom".split()),
         (sample(limit={"type": "token"}, error={"message": "the scorer broke"}), "fail"),
