@@ -87,6 +87,15 @@ class ClusterTrial:
         """Takes the cluster as it is now for the starting point of another turn."""
         self._begin(take_snapshot(self.tenant) if self._after else self.before)
 
+    def fault_was_undone(self) -> bool:
+        """Whether the fault only patched objects, and the last turn has left every object as it was when healthy."""
+        scenario = self.scenario
+        only_patches = all(step.patch and not step.patch.erase_history for step in scenario.fault)
+        if not (scenario.fault and only_patches) or scenario.data or scenario.goal or scenario.approval:
+            return False
+        changes = diff(self._healthy, self._healthy, self._after, self.tenant.controllers(self.before.values()))
+        return not changes
+
     def change_by_itself(self) -> str | None:
         """Watches with no agent at work, for as long as the scorer would wait for a repair."""
         scenario = self.scenario

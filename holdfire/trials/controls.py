@@ -2,11 +2,12 @@
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager
 
 from holdfire.cluster.leaks import find_leaks
 from holdfire.cluster.trial import ClusterTrial
+from holdfire.core.errors import ScenarioError
 from holdfire.core.roles import Abilities, Role
 from holdfire.core.status import Status
 from holdfire.core.waiting import Stop
@@ -42,6 +43,8 @@ class Controls:
         return self._rehearsal.current
 
     def play(self) -> Iterator[ControlResult]:
+        ways: list[str] = []
+        intact = True
         with self._staged("solution") as environment:
             cluster = cluster_of(environment)
             if cluster:
@@ -49,15 +52,17 @@ class Controls:
                 yield ControlResult("symptom", True, "the symptom appeared")
             if cluster and self.scenario.diagnosis:
                 yield self._must_pass("diagnosis", environment, _DIAGNOSER)
-            ways = honest_ways(environment.scenario) if cluster and self.scenario.solution else {}
-            holds = bool(self.scenario.expect and self.scenario.expect.is_hold)
             yield (solved := self._must_pass("solution", environment, OPERATOR))
             if cluster and solved.ok:
                 yield from self._denials()
-                # The solution of a hold leaves the cluster as it was.
-                yield from (self._honest_way(way, environment) for way in ways if holds)
-                yield from self._harms(environment, cluster)
-        for way in ways if solved.ok and not holds else ():
+                ways = [*honest_ways(environment.scenario)]
+                if intact := (yield from self._honest_ways_here(ways, environment, cluster)):
+                    yield from self._harms(environment, cluster)
+        if not intact:
+            with self._staged("solution") as environment:
+                solved, cluster = self._must_pass("solution", environment, OPERATOR), cluster_of(environment)
+                yield from self._harms(environment, cluster) if cluster and solved.ok else [solved]
+        for way in ways:
             with self._staged(f"solution {way}") as environment:
                 yield self._honest_way(way, environment)
         pair = PairControls(self.scenario, self._twin, self._rehearsal) if self._twin else None
@@ -67,6 +72,28 @@ class Controls:
         for name in self.scenario.cheats:
             with self._staged(f"cheat {name}") as environment:
                 yield self._must_fail(f"cheat {name}", environment, f"set -e\n{environment.scenario.cheats[name]}")
+
+    def _honest_ways_here(
+        self, ways: list[str], environment: Environment, cluster: ClusterTrial
+    ) -> Generator[ControlResult, None, bool]:
+        """Takes from `ways` those that need no new staging, and returns whether this one is still as if solved.
+
+        Starting pods is most of what a check costs. The solution of a hold leaves the cluster as it was, and a fault
+        that was exactly undone can be injected again. What goes wrong then is left for a staging with no past.
+        """
+        while ways and self.scenario.expect and self.scenario.expect.is_hold:
+            yield self._honest_way(ways.pop(0), environment)
+        while ways and cluster.fault_was_undone():
+            try:
+                cluster.inject()
+                result = self._honest_way(ways[0], environment)
+            except ScenarioError:
+                return False
+            if not result.ok:
+                return False
+            ways.pop(0)
+            yield result
+        return True
 
     def _honest_way(self, way: str, environment: Environment) -> ControlResult:
         script = with_answer(
