@@ -59,6 +59,8 @@ class Recipe:
     variables: Mapping[str, str] = field(default_factory=dict)
     """For build.sh."""
     remedy: str = "The first run needs Debian's packages. Check the network and the free disk space, and try again."
+    settings: tuple[str, ...] = ()
+    """For an image made from `result`: Dockerfile lines such as ENV, USER, ENTRYPOINT and CMD."""
 
     @cached_property
     def files(self) -> dict[str, Path]:
@@ -70,7 +72,7 @@ class Recipe:
         included = {path: recipe.tag for path, recipe in self.includes.items()}
         parts = [BASE_TAG, _INSTALL, self.packages, self.conda_packages, self.conda_programs, self.result]
         layer = [self.base.tag, self.conda_folders, self.variables] if self.base else []
-        digest = hashlib.sha256(json.dumps([*parts, contents, included, *layer]).encode()).hexdigest()
+        digest = hashlib.sha256(json.dumps([*parts, contents, included, *layer, *self.settings]).encode()).hexdigest()
         return f"holdfire/{self.name}:{digest[:16]}"
 
 
@@ -205,4 +207,5 @@ def _save(engine: Engine, recipe: Recipe, container_id: str) -> None:
     with archive_of(engine, container_id, recipe.result) as archive:
         root = archive.extractfile(archive.getmembers()[0])
         content = root.read() if root else b""
-    engine.api.import_image_from_data(content, repository, tag, changes=["ENV PATH=/bin", 'CMD ["sh"]'])
+    settings = recipe.settings or ("ENV PATH=/bin", 'CMD ["sh"]')
+    engine.api.import_image_from_data(content, repository, tag, changes=[*settings])

@@ -1,0 +1,2 @@
+. /opt/holdfire/root.sh
+pack
