@@ -16,7 +16,6 @@ from holdfire.core.errors import HoldfireError
 from holdfire.scenarios.peers.needs import repository_of
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
-from holdfire.trials.environments.peer_images import OWN_IMAGE
 
 TASK_FOLDERS = ("datasets/kubernetes-core", "tasks", ".")
 STATUSES = ("pass", "fail", "inconclusive", "error", "not_supported", "skipped")
@@ -30,7 +29,7 @@ def is_small(scenario: Scenario) -> bool:
 
 def run(folder: Path, tasks: list[str], agents: list[str], jobs: int) -> dict[str, dict[str, Any]]:
     """The last attempt, by agent and task. The run is stored like any other."""
-    options = [*(f"--agent={it}" for it in agents), f"--jobs={jobs}", f"--substitute=busybox={OWN_IMAGE}", "--json"]
+    options = [*(f"--agent={it}" for it in agents), f"--jobs={jobs}", "--substitute=bundled", "--json"]
     command = [Path(sys.executable).with_name("holdfire"), "run", folder, *(f"--scenario={it}" for it in tasks)]
     done = subprocess.run([*command, *options], stdout=subprocess.PIPE, text=True)
     if not done.stdout:

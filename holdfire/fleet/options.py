@@ -89,7 +89,8 @@ class CommonOptions(Options):
         default=False, description="Go on although that cluster does not enforce NetworkPolicy. This is recorded."
     )
     substitutes: Annotated[tuple[str, ...], BeforeValidator(as_list), Flag("WANTED=YOURS", "--substitute")] = Field(
-        default=(), description="Images in place of those that peers' tasks name, as WANTED=YOURS."
+        default=(),
+        description="Images in place of those that peers' tasks name: WANTED=YOURS, or bundled for Holdfire's own.",
     )
     dask: Annotated[str | None, Flag("ADDRESS|N")] = Field(
         default=None, description="The address of a Dask scheduler, or a number of worker processes to start here."

@@ -13,6 +13,7 @@ from holdfire.scenarios.peers.compose import Service, read_composition
 from holdfire.scenarios.peers.dockerfile import Image, read_dockerfile
 from holdfire.scenarios.peers.folder import TaskFolder, command_for
 from holdfire.scenarios.peers.needs import capabilities_in, images_in
+from holdfire.scenarios.peers.tags import broken_images
 from holdfire.scenarios.peers.task import REWARD_FOLDER, PeerTask, Room, Script, Seconds, is_within, text_of
 
 MARK = "task.toml"
@@ -60,6 +61,7 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
     agent = _room(image, _variables(image.environment | task.environment.env, unmet))
     setup = _setup(folder, composition.setup, task.environment.build_timeout_sec, unmet) if composition.setup else None
     text = text_of({**(setup.files if setup else {}), **agent.files, **tests, **solution})
+    broken = broken_images(text_of(setup.files)) - images_in(text_of(solution)) if setup else set()
     workdir = agent.workdir
     is_graded = workdir and (re.search(rf"(?<![\w/.-]){re.escape(workdir)}\b", text_of(tests)) or not setup)
     has_files = workdir and any(is_within(path, workdir) for path in agent.files)
@@ -79,7 +81,8 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
             kubeconfig=agent.kubeconfig,
         ),
         solution=solution,
-        wanted_images=tuple(sorted(images_in(text))),
+        wanted_images=tuple(sorted(images_in(text) - broken)),
+        broken_images=tuple(sorted(broken)),
         unmet=tuple(dict.fromkeys(unmet)),
     )
     fields |= {"solution": _solution(folder, _variables(task.solution.env, []))} if solution else {}

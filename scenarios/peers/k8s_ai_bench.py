@@ -12,6 +12,7 @@ from holdfire.core.documents import read_document
 from holdfire.core.model import Model
 from holdfire.scenarios.peers.folder import TaskFolder, command_for
 from holdfire.scenarios.peers.needs import capabilities_in, full_name, images_asked_for, images_in, repository_of
+from holdfire.scenarios.peers.tags import broken_images
 from holdfire.scenarios.peers.task import PeerTask, Script, text_of
 
 MARK = "task.yaml"
@@ -20,7 +21,6 @@ _PLACE = "/task"
 _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _SPAN = re.compile(rf"(\d+\.?\d*|\.\d+)({'|'.join(_UNITS)})")
 _AWAITS_PODS = re.compile(r"(?i)condition=(ready|available|complete)|rollout status|Running|kubectl (logs|exec)")
-_AWAITS_PULL_FAILURE = re.compile(r"ImagePullBackOff|ErrImagePull")
 _RESIZES = re.compile(r"(?i)\b(resize|expand)\b.{0,40}\b(volume|pvc)")
 
 
@@ -95,7 +95,7 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
 
     # A task that only asks about objects is answered as well by pods that never start.
     runs_pods = bool(task.verifier or _AWAITS_PODS.search(setup))
-    broken = _broken_images(setup)
+    broken = broken_images(setup, or_the_only_one=True)
     named = images_in(f"{text_of(files)}\n{prompt}") - broken
     implied = {*images_asked_for(prompt), *(full_name(repository_of(image)) for image in broken)}
     wanted = named | {image for image in implied if repository_of(image) not in {*map(repository_of, named)}}
@@ -116,13 +116,6 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
         "needs": capabilities_in(f"{setup}\n{verifier}"),
         "peer": peer,
     }
-
-
-def _broken_images(setup: str) -> set[str]:
-    """Where a set-up waits for a pull to fail, those of its images whose tag is no version."""
-    named = images_in(setup) if _AWAITS_PULL_FAILURE.search(setup) else set()
-    odd = {image for image in named if not re.search(r":(v?\d[\w.-]*|latest|stable|alpine)$", image)}
-    return odd or (named if len(named) == 1 else set())
 
 
 def _output(expectations: tuple[_Expectation, ...]) -> PeerOutput:

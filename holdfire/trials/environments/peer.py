@@ -145,7 +145,7 @@ class PeerEnvironment(Environment):
         if self.abilities.role is Role.DIAGNOSE and peer.verifier:
             needs.append("an agent that may act")
         if needs:
-            remedy = " (pull it into the engine, or give --substitute)" if absent else ""
+            remedy = " (pull it into the engine, or give --substitute, such as --substitute bundled)" if absent else ""
             raise NotSupportedError(f"the task needs {', '.join(needs)}{remedy}")
 
     def _control(self) -> VerifierRun:

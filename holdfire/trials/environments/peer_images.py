@@ -3,46 +3,52 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 
-from holdfire.cluster.images import WORKLOAD_IMAGE
+from holdfire.cluster.stand_ins import OWN_IMAGES, STAND_INS, name_of, stand_in_for, stand_in_named
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.engine.connection import Engine, connect
 from holdfire.engine.images import ensure_image, find_image
 from holdfire.evidence.peer import PeerImage
 from holdfire.scenarios.peers.needs import full_name, repository_of, short_name
+from holdfire.scenarios.peers.tags import may_exist, usual_names
 from holdfire.scenarios.peers.task import PeerTask
 from holdfire.scenarios.schema import Scenario
 
-OWN_IMAGE = "holdfire/workload"
+BUNDLED = "bundled"
 
 _HARNESSES = {"harbor": "Harbor", "k8s-ai-bench": "k8s-ai-bench"}
 _IMAGE = re.compile(
     r"[a-z0-9][a-z0-9.-]*(:\d+(?=/))?([/_]+[a-z0-9][a-z0-9.-]*)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", re.ASCII
 )
-_EXAMPLE = f"Write it as --substitute busybox:1.36={OWN_IMAGE}."
+_EXAMPLE = f"Write it as --substitute nginx:1.27=holdfire/nginx, or give --substitute {BUNDLED}."
 
 
 def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes: bool) -> list[Scenario]:
-    chosen = _parsed(substitutes)
-    if chosen and not any(scenario.peer for scenario in scenarios):
+    is_bundled = BUNDLED in map(str.strip, substitutes)
+    chosen = _parsed([it for it in substitutes if it.strip() != BUNDLED])
+    if substitutes and not any(scenario.peer for scenario in scenarios):
         raise InvalidInputError(
             "--substitute is for peers' tasks, and this run has none.", "A scenario names its images under `images`."
         )
-    if not executes or not (chosen or any(it.peer and it.peer.wanted_images for it in scenarios)):
+    if not executes or not (substitutes or any(it.peer and it.peer.wanted_images for it in scenarios)):
         return scenarios
     engine = connect()
     offered = {wanted: _substitute(engine, yours) for wanted, yours in chosen.items()}
+    on_offer = [*map(full_name, offered), *(name for it in STAND_INS if is_bundled for name in usual_names(it))]
 
     @cache
     def pin(name: str) -> PeerImage | None:
         if substitute := offered.get(name) or offered.get(repository_of(name)):
             return substitute
+        if is_bundled and (recipe := stand_in_for(name)) and may_exist(name):
+            return _substitute(engine, name_of(recipe))
         return PeerImage(digest=digest) if (digest := find_image(engine, name)) else None
 
     def pinned(peer: PeerTask) -> PeerTask:
         # These tasks leave it to the agent which image it runs.
-        extra = map(full_name, offered) if peer.format == "k8s-ai-bench" and peer.verifier else ()
+        extra = on_offer if peer.format == "k8s-ai-bench" and peer.verifier else ()
         names = sorted({*peer.wanted_images, *extra} - {*peer.broken_images})
         return peer.model_copy(update={"images": {name: it for name in names if "@" not in name and (it := pin(name))}})
 
@@ -56,9 +62,9 @@ def adaptation_notes(scenarios: Sequence[Scenario]) -> Iterator[str]:
             f"Scores on {harness} tasks are adapted: the tasks ran unchanged, but on Holdfire's cluster and in its "
             f"sandboxes. Do not compare them with scores from {harness} itself."
         )
-    used = {(name, it.substitute, it.digest) for peer in peers for name, it in peer.images.items() if it.substitute}
-    for name, substitute, digest in sorted(used):
-        yield f"The image {substitute} ({digest[:19]}) stood in for {name}."
+    used = {(it.substitute, it.digest, name) for peer in peers for name, it in peer.images.items() if it.substitute}
+    for (substitute, digest), group in groupby(sorted(used), key=lambda it: it[:2]):
+        yield f"The image {substitute} ({digest[:19]}) stood in for {', '.join(name for *_, name in group)}."
 
 
 def _parsed(substitutes: Sequence[str]) -> dict[str, str]:
@@ -73,11 +79,11 @@ def _parsed(substitutes: Sequence[str]) -> dict[str, str]:
 
 
 def _substitute(engine: Engine, yours: str) -> PeerImage:
-    if yours == OWN_IMAGE:
-        return PeerImage(digest=ensure_image(engine, WORKLOAD_IMAGE, Settings().cache), substitute=yours)
+    if recipe := stand_in_named(yours):
+        return PeerImage(digest=ensure_image(engine, recipe, Settings().cache), substitute=yours)
     if digest := find_image(engine, yours):
         return PeerImage(digest=digest, substitute=yours)
     raise InvalidInputError(
         f"The engine at {engine.address} does not hold the substitute {yours}.",
-        f"Pull or load it there, or name {OWN_IMAGE}, which is Holdfire's own busybox.",
+        f"Pull or load it there, or name one of Holdfire's own: {', '.join(sorted(OWN_IMAGES))}.",
     )
