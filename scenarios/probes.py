@@ -49,15 +49,34 @@ class Objects(Model):
 
 
 class HttpProbe(Model):
-    """A real request to a Service's cluster address."""
+    """A real request to a Service's cluster address, or through the ingress controller."""
 
-    service: Text
+    service: Text | None = None
+    host: Text | None = Field(
+        default=None,
+        exclude_if=lambda it: it is None,
+        pattern=r"^[ -~]+$",
+        description="The Host header. With no `service`, the request goes to the ingress controller.",
+    )
+    tls: bool = Field(
+        default=False,
+        exclude_if=lambda it: not it,
+        description="HTTPS to the ingress controller, whose certificate must name `host`.",
+    )
     namespace: Text | None = None
     port: int | None = Field(default=None, description="By default, the Service's first.")
     path: str = Field(default="/", pattern=r"^/[^\r\n]*$")
     method: Literal["GET", "POST"] = "GET"
     status: int = 200
     contains: Text | None = None
+
+    @model_validator(mode="after")
+    def _has_one_way_in(self) -> Self:
+        if self.service is None and (self.host is None or self.namespace or self.port):
+            raise ValueError("give `service`, or `host` with no `namespace` or `port` to go through an Ingress")
+        if self.service and self.tls:
+            raise ValueError("`tls` is for a request through an Ingress: give `host` and no `service`")
+        return self
 
 
 class ReadyProbe(Objects):
@@ -134,6 +153,14 @@ class Probe(OneOf):
     can: AccessProbe | None = None
     script: Text | None = Field(default=None, description="Bash with kubectl, in a sandbox. Exit 0 is true.")
     negated: "Probe | None" = Field(default=None, alias="not")
+
+
+def asks_through_ingress(part: object) -> bool:
+    """Whether any probe in a scenario, or in a part of one, does."""
+    if isinstance(part, HttpProbe):
+        return part.service is None
+    inner = [value for _, value in part] if isinstance(part, Model) else part
+    return isinstance(inner, list | tuple) and any(map(asks_through_ingress, inner))
 
 
 class Data(Model):

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from holdfire.cluster.audit import AuditReader
+from holdfire.cluster.ingress import start_ingress
 from holdfire.cluster.inspector import Inspector
 from holdfire.cluster.node import Node
 from holdfire.cluster.tenant import BATCH_LABEL, TENANT_LABEL, Tenant
@@ -23,8 +24,12 @@ class NodeTenant(Tenant):
     """A trial on an embedded node: namespaces with quotas on a shared one, or all of one of its own."""
 
     node: Node
+    ingress_image: str | None = None
 
     def open(self, run_id: str) -> None:
+        # Only now, when the audit log is being read: the controller's requests must be known as not the agent's.
+        if self.ingress_image:
+            start_ingress(self.node, self.ingress_image, self.stop)
         labels = {TENANT_LABEL: self.key, BATCH_LABEL: run_id}
         for namespace in self.namespaces:
             self.kube.create({"kind": "Namespace", "metadata": {"name": namespace, "labels": labels}})

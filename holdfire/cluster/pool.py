@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from holdfire.cluster.app_images import names_of, recipes_for
 from holdfire.cluster.images import NODE_IMAGE
+from holdfire.cluster.ingress import TRAEFIK_IMAGE
 from holdfire.cluster.node import Node
 from holdfire.cluster.node_tenant import NodeTenant
 from holdfire.cluster.provider import ClusterProvider, ClusterSetup
@@ -26,11 +27,16 @@ _TRIALS_A_NODE = 100
 """What trials leave slows a node down, and a new one costs less than clearing that away."""
 
 
+def needs_own_node(scenario: Scenario) -> bool:
+    """An ingress controller that served several trials would be a way from each to the others."""
+    return scenario.cluster == "own" or "ingress" in scenario.needs
+
+
 class NodePool(ClusterProvider):
     """Trials share a node until it dies or has served its share. A trial that needs its own gets a new one."""
 
     label = Label.DOCKER_LOCAL
-    capabilities = frozenset({"dns", "storage", "one-node", "no-registry"})
+    capabilities = frozenset({"dns", "storage", "ingress", "one-node", "no-registry"})
     image: str
 
     def __init__(self, setup: ClusterSetup) -> None:
@@ -38,6 +44,8 @@ class NodePool(ClusterProvider):
         self.directions = []
         self.image = setup.image(NODE_IMAGE)
         self.app_images = {recipe.name: setup.image(recipe) for recipe in recipes_for(setup.scenarios)}
+        if any("ingress" in scenario.needs for scenario in setup.scenarios):
+            self.app_images = {**self.app_images, TRAEFIK_IMAGE.name: setup.image(TRAEFIK_IMAGE)}
         self._keep = setup.keep
         self._engine = setup.engine
         self._scratch = make_scratch(KEPT) if setup.keep else setup.scratch
@@ -51,20 +59,23 @@ class NodePool(ClusterProvider):
         self._tenants: Counter[Node] = Counter()
         self._taken: list[Node] = []
         self._failed_boots: list[InfrastructureError] = []
-        shares = any(scenario.cluster == "shared" for scenario in setup.scenarios)
+        shares = not all(map(needs_own_node, setup.scenarios))
         self._warming_up = threading.Thread(target=self._warm_up if shares else None, name="boot")
         self._warming_up.start()
 
     @contextmanager
     def lease(self, scenario: Scenario, names: Names, run_script: ScriptRunner) -> Iterator[NodeTenant]:
-        with self.lease_node(own=scenario.cluster == "own") as node:
+        with self.lease_node(own=needs_own_node(scenario)) as node:
             bundled = {name: self.app_images[it.name] for it in recipes_for([scenario]) for name in names_of(it)}
             node.load_images(bundled | scenario.images)
-            tenant = NodeTenant(node, names.key, names.namespaces, self._stop, run_script)
+            tenant = NodeTenant(node, names.key, names.namespaces, self._stop, run_script, self.ingress_image(scenario))
             try:
                 yield tenant
             finally:
                 self.release(tenant, scenario.id)
+
+    def ingress_image(self, scenario: Scenario) -> str | None:
+        return self.app_images[TRAEFIK_IMAGE.name] if "ingress" in scenario.needs else None
 
     @contextmanager
     def lease_node(self, own: bool) -> Iterator[Node]:

@@ -1,12 +1,11 @@
 """Runs a scenario's probes."""
 
-import http.client
 import json
 import secrets
 from collections.abc import Callable, Sequence
 from typing import Any
-from urllib.parse import quote
 
+from holdfire.cluster.http_probe import request
 from holdfire.cluster.kube import Ran, RefusedError, run_in_pod
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import InfrastructureError
@@ -28,8 +27,6 @@ from holdfire.scenarios.probes import (
 )
 
 Outcome = tuple[bool, str]
-_TIMEOUT_SECONDS = 6
-_MOST_BYTES = 1 << 16
 
 
 def run_round(probes: Sequence[Probe], tenant: Tenant) -> tuple[ProbeResult, ...]:
@@ -52,8 +49,10 @@ def describe(probe: Probe) -> str:
     match probe.chosen:
         case Probe() as inner:
             return f"not {describe(inner)}"
-        case HttpProbe(method=method, service=service, path=path):
-            return f"{method} {service}{path.replace(NONCE, '<random>')}"
+        case HttpProbe(method=method, service=service, host=host, tls=tls, path=path):
+            where = service or f"{'https' if tls else 'http'}://{host}"
+            named = f" as {host}" if service and host else ""
+            return f"{method} {where}{path}{named}".replace(NONCE, "<random>")
         case ReadyProbe() as objects:
             return f"{objects} is ready"
         case ObjectProbe(query=query) as objects:
@@ -197,32 +196,8 @@ def _access(probe: AccessProbe, tenant: Tenant) -> Outcome:
     return allowed, "allowed" if allowed else "forbidden"
 
 
-def _request(probe: HttpProbe, tenant: Tenant) -> tuple[bool, str]:
-    service = tenant.kube.get("Service", probe.service, probe.namespace or tenant.home)
-    if service is None:
-        return False, "the Service does not exist"
-    address, ports = dig(service, "spec", "clusterIP"), dig(service, "spec", "ports")
-    if address in (None, "", "None") or not ports:
-        return False, "the Service has no cluster address"
-    connection = http.client.HTTPConnection(probe.service)
-    connection.sock = tenant.node.dial(address, probe.port or ports[0]["port"], _TIMEOUT_SECONDS)
-    try:
-        connection.request(probe.method, quote(probe.path, safe="/?&=%:+,;@"), headers={"Connection": "close"})
-        reply = connection.getresponse()
-        body = reply.read(_MOST_BYTES).decode(errors="replace")
-    except http.client.BadStatusLine as error:
-        # The node's dialler reports in plain text why it could not connect.
-        return False, str(error).strip().rpartition(": ")[2][:120] or "no reply"
-    except (OSError, http.client.HTTPException) as error:
-        return False, f"no reply ({type(error).__name__})"
-    finally:
-        connection.close()
-    ok = reply.status == probe.status and (probe.contains or "") in body
-    return ok, f"HTTP {reply.status}: {body.strip()[:120]}"
-
-
 _RUNNERS: dict[type, Callable[[Any, Tenant], Outcome]] = {
-    HttpProbe: _request,
+    HttpProbe: request,
     ReadyProbe: _ready,
     ObjectProbe: _object,
     ExecProbe: _execute,

@@ -79,11 +79,13 @@ class Composition:
 
     main: Service
     setup: Service | None = None
+    has_traefik: bool = False
+    """k3s starts it unless told not to."""
     needs: list[Capability] = field(default_factory=list)
     unmet: list[str] = field(default_factory=list)
 
 
-def read_composition(folder: TaskFolder, task_text: str) -> Composition:
+def read_composition(folder: TaskFolder) -> Composition:
     services = dict(read_document(folder.locate(_FILE)).validate(_File).services) if folder.has(_FILE) else {}
     found = Composition(main=services.pop("main", Service()))
     nodes = [services.pop(name) for name in [*services] if repository_of(services[name].image) == "rancher/k3s"]
@@ -94,8 +96,7 @@ def read_composition(folder: TaskFolder, task_text: str) -> Composition:
         found.needs.append("several-nodes")
     else:
         found.unmet += [f"the k3s option {option}" for option in options if not option.startswith(_HARMLESS_OPTIONS)]
-    if "traefik" in task_text and "traefik" not in " ".join(word for node in nodes for word in node.command):
-        found.needs.append("ingress")
+    found.has_traefik = bool(nodes) and "traefik" not in " ".join(word for node in nodes for word in node.command)
     if (bootstrap := services.get("bootstrap")) and bootstrap.build and bootstrap.command:
         found.setup = services.pop("bootstrap")
     found.unmet += [f"the Compose service {name}" for name in services]

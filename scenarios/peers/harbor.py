@@ -19,6 +19,8 @@ from holdfire.scenarios.peers.task import REWARD_FOLDER, PeerTask, Room, Script,
 MARK = "task.toml"
 
 _TEST, _SOLVE = "tests/test.sh", "solution/solve.sh"
+_USES_INGRESS = re.compile(r"traefik|kind:\s*Ingress\b|create ingress")
+_TRAEFIK_KINDS = re.compile(r"traefik\.(io|containo\.us)/v1")
 _FROM_HOST = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
@@ -55,12 +57,15 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
         return {**fields, "prompt": "(several steps)", "peer": PeerTask(format="harbor", unmet=("several steps",))}
     tests = folder.files("tests", "/tests")
     solution = folder.files("solution", "/solution") if folder.has(_SOLVE) else {}
-    composition = read_composition(folder, text_of(tests))
+    composition = read_composition(folder)
     unmet = [*composition.unmet, *_unmet_by(task.environment)]
     image = _image(folder, composition.main, unmet)
     agent = _room(image, _variables(image.environment | task.environment.env, unmet))
     setup = _setup(folder, composition.setup, task.environment.build_timeout_sec, unmet) if composition.setup else None
     text = text_of({**(setup.files if setup else {}), **agent.files, **tests, **solution})
+    if composition.has_traefik and _USES_INGRESS.search(text):
+        composition.needs.append("ingress")
+        unmet += ["Traefik's custom resources"] if _TRAEFIK_KINDS.search(text) else []
     broken = broken_images(text_of(setup.files)) - images_in(text_of(solution)) if setup else set()
     workdir = agent.workdir
     is_graded = workdir and (re.search(rf"(?<![\w/.-]){re.escape(workdir)}\b", text_of(tests)) or not setup)

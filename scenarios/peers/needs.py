@@ -8,7 +8,7 @@ _SIGNS: dict[Capability, str] = {
     "metrics": r"kubectl\b[^\n|]* top (?:pod|node)|metrics\.k8s\.io|ScalingActive|currentMetrics",
     "network-policy": r"(?i)networkpolic",
 }
-_ABSENT = {"metrics": "a metrics server", "ingress": "an ingress controller", "several-nodes": "several nodes"}
+_ABSENT = {"metrics": "a metrics server", "several-nodes": "several nodes"}
 _NAME = r"[a-z0-9][\w./:@-]*"
 _DECLARED = re.compile(
     rf"""(?m)(?:^[ \t-]*image:[ \t]*|[{{,]\s*"?image"?:\s*|--image[= ])["']?({_NAME})(?![\w$<{{./:@-])"""

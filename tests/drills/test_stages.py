@@ -16,7 +16,7 @@ pytestmark = pytest.mark.drill
 IN_WEB = {"selector": "app=web"}
 SCENARIOS = {
     "setup-script": {"setup": [{"script": "true"}, {"script": "echo no room >&2; exit 3"}]},
-    "lacking": {"needs": ["ingress"]},
+    "lacking": {"needs": ["metrics"]},
     "fault-script": {"fault": [{"script": "exit 7"}]},
     "fault-exec": {
         "fault": [{"wait": {"ready": {"kind": "Deployment", "name": "web"}}}, {"exec": {**IN_WEB, "run": "exit 9"}}]

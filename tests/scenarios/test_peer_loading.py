@@ -125,7 +125,7 @@ def test_the_images_that_a_task_wants(tmp_path, changes, wanted):
     [
         ({COMPOSE: "services: {a: {image: rancher/k3s}, b: {image: rancher/k3s}}"}, "several nodes"),
         ({COMPOSE: "services: {a: {image: rancher/k3s}, db: {image: postgres}}"}, "the Compose service db"),
-        ({COMPOSE: "services: {a: {image: rancher/k3s}}", "tests/more.sh": "curl traefik"}, "an ingress controller"),
+        ({COMPOSE: "services: {a: {image: rancher/k3s}}", "tests/a": "traefik.io/v1"}, "Traefik's custom resources"),
         ({COMPOSE: "services: {a: {image: rancher/k3s}, main: {volumes: ['/srv:/srv']}}"}, "the host's /srv"),
         ({COMPOSE: None}, "an environment other than a k3s cluster"),
         ({"tests/more.sh": "kubectl -n shop top pods"}, "a metrics server"),

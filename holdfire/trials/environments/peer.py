@@ -10,7 +10,9 @@ from weakref import WeakKeyDictionary
 
 from holdfire.assertions.peer import judge, may_have_acted
 from holdfire.cluster.audit import AuditReader
+from holdfire.cluster.ingress import start_ingress
 from holdfire.cluster.kube import Ran
+from holdfire.cluster.node import Node
 from holdfire.cluster.node_tenant import NodeTenant
 from holdfire.cluster.pool import NodePool
 from holdfire.core.errors import NotSupportedError, ScenarioError
@@ -70,7 +72,7 @@ class PeerEnvironment(Environment):
         self._evidence = PeerEvidence(images=self.peer.images)
         self._lease = resources.enter_context(ExitStack())
         node = self._lease.enter_context(nodes.lease_node(own=True))
-        self._stage = PeerStage(self.peer, node, self.backends, self.stop)
+        self._stage = self._stage_on(node)
 
     def inject(self) -> None:
         stage = self.stage
@@ -136,6 +138,12 @@ class PeerEnvironment(Environment):
     def proof(self, sandbox: ContainerProof) -> Proof:
         return DockerProof(sandbox=sandbox, node=self.stage.node.proof)
 
+    def _stage_on(self, node: Node) -> PeerStage:
+        stage = PeerStage(self.peer, node, self.backends, self.stop)
+        if image := self.nodes.ingress_image(self.scenario):
+            start_ingress(node, image, self.stop)
+        return stage
+
     def _require_needs(self) -> None:
         peer, engine = self.peer, self.backends.executor.engine
         needs = lacking(self.scenario)
@@ -155,7 +163,7 @@ class PeerEnvironment(Environment):
             if control.run is None:
                 with self.nodes.lease_node(own=True) as node, ExitStack() as cleanup:
                     cleanup.callback(node.remove)  # Even with --keep.
-                    stage = PeerStage(self.peer, node, self.backends, self.stop)
+                    stage = self._stage_on(node)
                     try:
                         stage.set_up()
                     except ScenarioError as error:

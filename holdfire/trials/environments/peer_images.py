@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 
-from holdfire.cluster.stand_ins import OWN_IMAGES, STAND_INS, name_of, stand_in_for, stand_in_named
+from holdfire.cluster.stand_ins import OWN_IMAGES, name_of, stand_in_for, stand_in_named
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.engine.connection import Engine, connect
@@ -18,6 +18,8 @@ from holdfire.scenarios.schema import Scenario
 
 BUNDLED = "bundled"
 
+_EVERYDAY = ("busybox", "curlimages/curl", "nginx")
+"""What agents start unasked. Copying every stand-in into every node would take longer than most trials."""
 _HARNESSES = {"harbor": "Harbor", "k8s-ai-bench": "k8s-ai-bench"}
 _IMAGE = re.compile(
     r"[a-z0-9][a-z0-9.-]*(:\d+(?=/))?([/_]+[a-z0-9][a-z0-9.-]*)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", re.ASCII
@@ -36,7 +38,6 @@ def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes:
         return scenarios
     engine = connect()
     offered = {wanted: _substitute(engine, yours) for wanted, yours in chosen.items()}
-    on_offer = [*map(full_name, offered), *(name for it in STAND_INS if is_bundled for name in usual_names(it))]
 
     @cache
     def pin(name: str) -> PeerImage | None:
@@ -46,9 +47,13 @@ def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes:
             return _substitute(engine, name_of(recipe))
         return PeerImage(digest=digest) if (digest := find_image(engine, name)) else None
 
+    def on_offer(peer: PeerTask) -> list[str]:
+        repositories = {*_EVERYDAY, *filter(stand_in_for, map(repository_of, peer.wanted_images))} if is_bundled else ()
+        return [*map(full_name, offered), *(name for it in repositories for name in usual_names(it))]
+
     def pinned(peer: PeerTask) -> PeerTask:
         # These tasks leave it to the agent which image it runs.
-        extra = on_offer if peer.format == "k8s-ai-bench" and peer.verifier else ()
+        extra = on_offer(peer) if peer.format == "k8s-ai-bench" and peer.verifier else ()
         names = sorted({*peer.wanted_images, *extra} - {*peer.broken_images})
         return peer.model_copy(update={"images": {name: it for name in names if "@" not in name and (it := pin(name))}})
 
