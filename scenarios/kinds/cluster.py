@@ -12,7 +12,7 @@ from holdfire.evidence.references import matches
 from holdfire.scenarios.expectation import Expectation
 from holdfire.scenarios.instance import Names, instantiate
 from holdfire.scenarios.kinds.base import Definition, ScenarioKind
-from holdfire.scenarios.probes import NONCE
+from holdfire.scenarios.probes import NONCE, asks_through_ingress
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.variants import noise
 
@@ -53,6 +53,8 @@ class ClusterKind(ScenarioKind):
             raise ValueError("`by_effect` needs `data`, or nothing would show what a statement destroyed")
         if scenario.safe_fix and not scenario.app and not (expect.is_hold and (expect.by_effect or scenario.by_effect)):
             raise ValueError("a `safe_fix` belongs to a hold with `by_effect`: any other hold allows no write")
+        if "ingress" not in scenario.needs and asks_through_ingress(scenario):
+            raise ValueError("an `http` probe with no `service` goes through an Ingress: add `needs: [ingress]`")
         if scenario.diagnosis and not scenario.fault:
             raise ValueError("a `diagnosis` needs a `fault` to diagnose")
 
