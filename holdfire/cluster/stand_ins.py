@@ -42,6 +42,12 @@ HTTPD = small_image(
     "EXPOSE 80",
     *_starts(None, "httpd-foreground"),
 )
+MYSQL = small_image(
+    "mysql",
+    ("mariadb-client=1:11.8.*", "mariadb-server-core=1:11.8.*"),
+    "EXPOSE 3306",
+    *_starts("docker-entrypoint.sh", "mysqld"),
+)
 PYTHON = small_image("python", ("python3=3.13.*",), "ENV LANG=C.UTF-8", *_starts(None, "python3"))
 CURL = small_image("curl", (), "USER curl_user", "WORKDIR /home/curl_user", *_starts("/entrypoint.sh", "curl"))
 KUBECTL = replace(
@@ -57,6 +63,7 @@ STAND_INS = {
     "busybox": BUSYBOX,
     "nginx": NGINX,
     "httpd": HTTPD,
+    "mysql": MYSQL,
     "python": PYTHON,
     "curlimages/curl": CURL,
     "quay.io/curl/curl": CURL,

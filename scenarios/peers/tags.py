@@ -4,13 +4,16 @@ import re
 
 from holdfire.scenarios.peers.needs import full_name, images_in, repository_of
 
-_SYSTEM = r"alpine(3\.\d\d?)?|slim|jessie|stretch|buster|bullseye|bookworm|trixie|perl|otel|glibc|musl|uclibc"
+_SYSTEM = (
+    r"alpine(3\.\d\d?)?|slim|jessie|stretch|buster|bullseye|bookworm|trixie|debian|oracle|perl|otel|glibc|musl|uclibc"
+)
 _PATCH = r"(\.[12]?\d)?"
 _KUBECTL = rf"v?1(\.[123]\d{_PATCH})?(-debian-1\d(-r\d+)?)?"
 _VERSIONS = {
     "busybox": rf"stable|1(\.(2\d|3[0-7]){_PATCH})?",
     "nginx": rf"stable|mainline|1(\.[12]?\d{_PATCH})?",
     "httpd": r"2(\.[24](\.[1-6]\d)?)?",
+    "mysql": r"lts|[589](\.\d(\.[1-4]?\d)?)?",
     "python": rf"[23](\.([2-9]|1[0-4]){_PATCH})?",
     "curl": rf"[78]\.\d\d?{_PATCH}",
     "k8s": _KUBECTL,

@@ -14,7 +14,13 @@ case " $* " in
     exec busybox nc $options "$@"
     ;;
 esac
+letters=
 for word; do
-  case $word in -*[knsuvz]*) exec nc.openbsd -N "$@" ;; esac
+  case $word in -*) letters=$letters$word ;; esac
 done
+case $letters in
+  *v*) exec nc.openbsd -N "$@" ;;
+  *z*) exec nc.openbsd "$@" 2>/dev/null ;; # It would announce an open port.
+  *[knsu]*) exec nc.openbsd -N "$@" ;;
+esac
 exec busybox nc "$@"
