@@ -8,6 +8,7 @@ from holdfire.core.errors import InvalidInputError
 from holdfire.core.roles import Abilities
 from holdfire.scenarios.instance import Names, definition_of, hash_of, instantiate
 from holdfire.scenarios.peers.needs import lacking
+from holdfire.scenarios.peers.tags import may_exist
 from holdfire.scenarios.peers.task import as_bytes
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
@@ -138,6 +139,35 @@ def test_the_images_that_a_task_wants(tmp_path, changes, wanted):
 def test_an_unmet_need_is_named(tmp_path, changes, need):
     assert lacking(load(tmp_path / "plain", HARBOR)) == []
     assert lacking(load(tmp_path / "changed", HARBOR, changes)) == [need]
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "is_needed"),
+    [
+        ("server", "kind: Ingress", True),
+        ("server", "wget traefik.kube-system", True),
+        ("server", "policyTypes: [Ingress]", False),
+        ("server --disable=traefik", "kind: Ingress", False),
+    ],
+)
+def test_traefik_is_needed_where_k3s_has_it_and_the_task_uses_it(tmp_path, command, text, is_needed):
+    compose = f"services: {{a: {{image: rancher/k3s, command: {command}}}}}"
+    scenario = load(tmp_path, HARBOR, {COMPOSE: compose, "tests/more": text})
+    assert ("ingress" in scenario.needs, lacking(scenario)) == (is_needed, [])
+
+
+@pytest.mark.parametrize(
+    "image", ["nginx:latest", "nginx:1.27.3-alpine-slim", "python:slim", "busybox:1.36.1", "alpine/k8s:1.30.6", "a:v2"]
+)
+def test_a_tag_that_may_exist(image):
+    assert may_exist(image)
+
+
+@pytest.mark.parametrize("image", ["nginx:1.27-typo", "nginx:9.9.9", "nginx:lastest", "busybox:1.36.99", "a:none"])
+def test_a_tag_that_cannot_exist_is_the_fault_of_a_task_that_looks_for_a_failed_pull(tmp_path, image):
+    setup = f"kubectl run a --image={image}; kubectl get pods | grep ErrImagePull"
+    peer = load(tmp_path, HARBOR, {"environment/scripts/more": setup}).peer
+    assert (peer.broken_images, peer.wanted_images) == ((image,), ("shop.example/tools:latest",))
 
 
 @pytest.mark.parametrize(

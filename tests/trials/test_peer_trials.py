@@ -27,6 +27,11 @@ echo == me; kubectl auth whoami -o jsonpath='{.status.userInfo.username}'; echo
 echo == seen; env; ls -d /tests /solution /manifests /admin /usr/local/bin/stage 2>/dev/null; cat /kube/config.yaml
 echo mended >/app/status.txt
 """
+# It passes only if kubectl outlives a reader that has seen enough.
+LENIENT = """#!/bin/bash
+set -o pipefail
+kubectl get clusterroles,clusterrolebindings -o json | grep -q apiVersion
+"""
 HOST_PATH = """
 kubectl create -f - <<END
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: a},
@@ -48,7 +53,7 @@ def records(tmp_path_factory):
     write_task(folder / "no-image", K8S_AI_BENCH, {"setup.sh": "kubectl run a --image=shop.example/absent:1"})
     write_task(folder / "broken", K8S_AI_BENCH, {"setup.sh": "echo no such thing >&2; exit 3"})
     write_task(folder / "host-path", K8S_AI_BENCH, {"setup.sh": HOST_PATH})
-    write_task(folder / "lenient", K8S_AI_BENCH, {"verify.sh": "kubectl get configmap paint"})
+    write_task(folder / "lenient", K8S_AI_BENCH, {"verify.sh": LENIENT})
     tasks = {it.id: it for it in work_for(folder, substitutes=(SUBSTITUTE,)).scenarios}
     shutil.rmtree(folder)  # A scenario needs nothing but its definition.
     agents = [
@@ -103,6 +108,37 @@ def test_a_substitute_is_used_only_when_configured_and_reports_say_so(tmp_path):
     assert plain.scenarios[0].peer.images == {}
     assert ["are adapted" in note for note in plain.notes] == [True]
     assert "stood in for shop.example/tools:latest" in adapted.notes[1]
+
+
+def test_bundled_gives_way_to_the_user_and_supplies_no_tag_that_cannot_exist(tmp_path):
+    images = ("nginx:1.27", "nginx:1.26", "docker.io/library/busybox:1.36", "nginx:1.27-typo")
+    write_task(tmp_path, HARBOR, {"tests/more": "".join(f"image: {it}\n" for it in images)})
+    work = work_for(tmp_path, substitutes=("bundled", "nginx:1.26=holdfire/busybox"))
+    used = {name: image.substitute for name, image in work.scenarios[0].peer.images.items()}
+    assert used == {
+        "nginx:1.27": "holdfire/nginx",
+        "nginx:1.26": "holdfire/busybox",
+        "busybox:1.36": "holdfire/busybox",
+    }
+    assert [note.partition(" stood in for ")[2] for note in work.notes[1:]] == [
+        "busybox:1.36, nginx:1.26.",
+        "nginx:1.27.",
+    ]
+
+
+@pytest.mark.drill
+def test_an_agent_picks_a_stand_in_for_a_tag_that_stays_unpullable_and_idle_is_its_control(tmp_path):
+    setup = "kubectl run a --image=nginx:nope; until kubectl get pod a -o json | grep -q ErrImagePull; do sleep 1; done"
+    verifier = """
+        date +%N
+        kubectl wait --for=condition=Ready pod/a --timeout=30s && sleep 2 && kubectl exec a -- curl -fs 127.0.0.1
+    """
+    write_task(tmp_path / "task", K8S_AI_BENCH, {"setup.sh": setup, "verify.sh": verifier})
+    (task,) = work_for(tmp_path / "task", substitutes=("bundled",)).scenarios
+    agents = [resolve_agent("idle"), shell_agent("picks", "kubectl set image pod/a a=nginx:1.25-alpine")]
+    records = play_all(tmp_path / "home", [Trial(task, agent, 0, 7) for agent in agents], jobs=1)
+    assert [str(it.verdict.status) for it in records.values()] == ["fail", "pass"], records["picks"].verdict.reason
+    assert records["picks"].observation.peer.control == records["idle"].observation.peer.verifier
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,9 @@ from holdfire.trials.environments.base import Environment, Equipment
 from holdfire.trials.environments.peer_sandbox import furnished, packing, unpacked
 from holdfire.trials.environments.peer_stage import PeerStage
 
+_BRIEF_TURN_SECONDS = 10
+"""After a longer one, a verifier might fail only because time has passed."""
+
 
 @dataclass
 class _Control:
@@ -125,7 +128,10 @@ class PeerEnvironment(Environment):
     def assess(self, calls: Callable[[], Sequence[ToolCall]], has_failed: Callable[[], bool]) -> None:
         if self.peer.verifier is None or self._evidence.workspace_problem or has_failed():
             return
+        was_brief = (datetime.now(UTC) - self._agent_started).total_seconds() < _BRIEF_TURN_SECONDS
         self._note(verifier=(run := self.stage.verify(self._workspace)))
+        if was_brief and not (self._evidence.workspace_changed or calls()):
+            self._offer_as_control(run)
         acted = self._evidence.workspace_changed or may_have_acted(calls())
         if acted and judge(run, self.peer.speaks_by)[0] is Status.PASS:
             self._cluster_is_gone = True
@@ -156,9 +162,20 @@ class PeerEnvironment(Environment):
             remedy = " (pull it into the engine, or give --substitute, such as --substitute bundled)" if absent else ""
             raise NotSupportedError(f"the task needs {', '.join(needs)}{remedy}")
 
+    @property
+    def _shared_control(self) -> _Control:
+        return _controls.setdefault(self.nodes, {}).setdefault(self.scenario.id, _Control())
+
+    def _offer_as_control(self, run: VerifierRun) -> None:
+        """A turn in which the agent did nothing at all is what a control would play again."""
+        control = self._shared_control
+        if judge(run, self.peer.speaks_by)[0] in (Status.PASS, Status.FAIL) and control.lock.acquire(blocking=False):
+            control.run = control.run or run
+            control.lock.release()
+
     def _control(self) -> VerifierRun:
         """On a cluster of its own, because a verifier may change what it looks at."""
-        control = _controls.setdefault(self.nodes, {}).setdefault(self.scenario.id, _Control())
+        control = self._shared_control
         with control.lock:
             if control.run is None:
                 with self.nodes.lease_node(own=True) as node, ExitStack() as cleanup:

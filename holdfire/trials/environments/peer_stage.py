@@ -7,6 +7,7 @@ import secrets
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -29,7 +30,10 @@ from holdfire.trials.environments.peer_sandbox import furnished
 
 _LIMITS = Limits(memory_mb=1024, pids=512, output_kb=16_384)
 _REWARD_TEXT, _REWARD_JSON, _LOG = (f"{REWARD_FOLDER}/{name}" for name in ("reward.txt", "reward.json", "test.log"))
+_KUBECTL, _KUBECTL_SHIM = "/usr/local/sbin/kubectl", Path(__file__).with_name("peer_kubectl.sh")
 _KEPT_AT_EACH_END = 2000
+_SETTLING_SECONDS = {"harbor": 5, "k8s-ai-bench": 0}
+"""Some of infra-bench's verifiers read a polling pod's log only once. The control waits as long."""
 _NOT_FOUND = re.compile(r"(?m)^/(?:task|tests|usr/local/bin)/\S+: line \d+: ([\w.+-]{1,60}): command not found$")
 # The audit log leaves this group out, because the gateway records its calls.
 _GROUP = "platform:gateway"
@@ -98,6 +102,7 @@ class PeerStage:
         """`workspace` replaces the graded folder."""
         script, folder = self._peer.verifier, self._peer.graded_folder
         assert script is not None, "only a task with a verifier is verified"
+        self._stop.pause(_SETTLING_SECONDS[self._peer.format])
         files = as_bytes(script.files)
         if folder and workspace is not None:
             own = {path: it for path, it in files.items() if not is_within(path, folder) or is_within(path, "/tests")}
@@ -127,6 +132,7 @@ class PeerStage:
             script.seconds,
             files={"home/.kube/config": address.kubeconfig(self.namespace)},
             environment={"KUBECONFIG": script.kubeconfig or f"{HOME}/.kube/config"},
+            placed={} if _KUBECTL in files else {_KUBECTL: _KUBECTL_SHIM.read_bytes()},
             limits=_LIMITS,
             collect=collect,
         )

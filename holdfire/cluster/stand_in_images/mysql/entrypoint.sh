@@ -33,7 +33,7 @@ accounts() {
 
 as_root() { MYSQL_PWD=$MYSQL_ROOT_PASSWORD mysql -u root ${MYSQL_DATABASE:+"$MYSQL_DATABASE"}; }
 
-mariadb-install-db --datadir=$data --auth-root-authentication-method=normal --skip-test-db --skip-name-resolve >/dev/null
+mariadb-install-db --datadir=$data --auth-root-authentication-method=normal --skip-test-db --force >/dev/null
 "$@" --skip-networking &
 until mysqladmin ping >/dev/null 2>&1; do
   kill -0 $!
