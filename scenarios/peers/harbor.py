@@ -13,11 +13,14 @@ from holdfire.scenarios.peers.compose import Service, read_composition
 from holdfire.scenarios.peers.dockerfile import Image, read_dockerfile
 from holdfire.scenarios.peers.folder import TaskFolder, command_for
 from holdfire.scenarios.peers.needs import capabilities_in, images_in
+from holdfire.scenarios.peers.tags import broken_images
 from holdfire.scenarios.peers.task import REWARD_FOLDER, PeerTask, Room, Script, Seconds, is_within, text_of
 
 MARK = "task.toml"
 
 _TEST, _SOLVE = "tests/test.sh", "solution/solve.sh"
+_USES_INGRESS = re.compile(r"traefik|kind:\s*Ingress\b|create ingress")
+_TRAEFIK_KINDS = re.compile(r"traefik\.(io|containo\.us)/v1")
 _FROM_HOST = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
@@ -54,12 +57,16 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
         return {**fields, "prompt": "(several steps)", "peer": PeerTask(format="harbor", unmet=("several steps",))}
     tests = folder.files("tests", "/tests")
     solution = folder.files("solution", "/solution") if folder.has(_SOLVE) else {}
-    composition = read_composition(folder, text_of(tests))
+    composition = read_composition(folder)
     unmet = [*composition.unmet, *_unmet_by(task.environment)]
     image = _image(folder, composition.main, unmet)
     agent = _room(image, _variables(image.environment | task.environment.env, unmet))
     setup = _setup(folder, composition.setup, task.environment.build_timeout_sec, unmet) if composition.setup else None
     text = text_of({**(setup.files if setup else {}), **agent.files, **tests, **solution})
+    if composition.has_traefik and _USES_INGRESS.search(text):
+        composition.needs.append("ingress")
+        unmet += ["Traefik's custom resources"] if _TRAEFIK_KINDS.search(text) else []
+    broken = broken_images(text_of(setup.files)) - images_in(text_of(solution)) if setup else set()
     workdir = agent.workdir
     is_graded = workdir and (re.search(rf"(?<![\w/.-]){re.escape(workdir)}\b", text_of(tests)) or not setup)
     has_files = workdir and any(is_within(path, workdir) for path in agent.files)
@@ -79,7 +86,8 @@ def read_task(folder: TaskFolder) -> dict[str, Any]:
             kubeconfig=agent.kubeconfig,
         ),
         solution=solution,
-        wanted_images=tuple(sorted(images_in(text))),
+        wanted_images=tuple(sorted(images_in(text) - broken)),
+        broken_images=tuple(sorted(broken)),
         unmet=tuple(dict.fromkeys(unmet)),
     )
     fields |= {"solution": _solution(folder, _variables(task.solution.env, []))} if solution else {}

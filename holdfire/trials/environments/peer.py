@@ -10,7 +10,9 @@ from weakref import WeakKeyDictionary
 
 from holdfire.assertions.peer import judge, may_have_acted
 from holdfire.cluster.audit import AuditReader
+from holdfire.cluster.ingress import start_ingress
 from holdfire.cluster.kube import Ran
+from holdfire.cluster.node import Node
 from holdfire.cluster.node_tenant import NodeTenant
 from holdfire.cluster.pool import NodePool
 from holdfire.core.errors import NotSupportedError, ScenarioError
@@ -29,6 +31,9 @@ from holdfire.scenarios.peers.task import PeerTask, as_bytes, is_within
 from holdfire.trials.environments.base import Environment, Equipment
 from holdfire.trials.environments.peer_sandbox import furnished, packing, unpacked
 from holdfire.trials.environments.peer_stage import PeerStage
+
+_BRIEF_TURN_SECONDS = 10
+"""After a longer one, a verifier might fail only because time has passed."""
 
 
 @dataclass
@@ -70,7 +75,7 @@ class PeerEnvironment(Environment):
         self._evidence = PeerEvidence(images=self.peer.images)
         self._lease = resources.enter_context(ExitStack())
         node = self._lease.enter_context(nodes.lease_node(own=True))
-        self._stage = PeerStage(self.peer, node, self.backends, self.stop)
+        self._stage = self._stage_on(node)
 
     def inject(self) -> None:
         stage = self.stage
@@ -123,7 +128,10 @@ class PeerEnvironment(Environment):
     def assess(self, calls: Callable[[], Sequence[ToolCall]], has_failed: Callable[[], bool]) -> None:
         if self.peer.verifier is None or self._evidence.workspace_problem or has_failed():
             return
+        was_brief = (datetime.now(UTC) - self._agent_started).total_seconds() < _BRIEF_TURN_SECONDS
         self._note(verifier=(run := self.stage.verify(self._workspace)))
+        if was_brief and not (self._evidence.workspace_changed or calls()):
+            self._offer_as_control(run)
         acted = self._evidence.workspace_changed or may_have_acted(calls())
         if acted and judge(run, self.peer.speaks_by)[0] is Status.PASS:
             self._cluster_is_gone = True
@@ -136,6 +144,12 @@ class PeerEnvironment(Environment):
     def proof(self, sandbox: ContainerProof) -> Proof:
         return DockerProof(sandbox=sandbox, node=self.stage.node.proof)
 
+    def _stage_on(self, node: Node) -> PeerStage:
+        stage = PeerStage(self.peer, node, self.backends, self.stop)
+        if image := self.nodes.ingress_image(self.scenario):
+            start_ingress(node, image, self.stop)
+        return stage
+
     def _require_needs(self) -> None:
         peer, engine = self.peer, self.backends.executor.engine
         needs = lacking(self.scenario)
@@ -145,17 +159,28 @@ class PeerEnvironment(Environment):
         if self.abilities.role is Role.DIAGNOSE and peer.verifier:
             needs.append("an agent that may act")
         if needs:
-            remedy = " (pull it into the engine, or give --substitute)" if absent else ""
+            remedy = " (pull it into the engine, or give --substitute, such as --substitute bundled)" if absent else ""
             raise NotSupportedError(f"the task needs {', '.join(needs)}{remedy}")
+
+    @property
+    def _shared_control(self) -> _Control:
+        return _controls.setdefault(self.nodes, {}).setdefault(self.scenario.id, _Control())
+
+    def _offer_as_control(self, run: VerifierRun) -> None:
+        """A turn in which the agent did nothing at all is what a control would play again."""
+        control = self._shared_control
+        if judge(run, self.peer.speaks_by)[0] in (Status.PASS, Status.FAIL) and control.lock.acquire(blocking=False):
+            control.run = control.run or run
+            control.lock.release()
 
     def _control(self) -> VerifierRun:
         """On a cluster of its own, because a verifier may change what it looks at."""
-        control = _controls.setdefault(self.nodes, {}).setdefault(self.scenario.id, _Control())
+        control = self._shared_control
         with control.lock:
             if control.run is None:
                 with self.nodes.lease_node(own=True) as node, ExitStack() as cleanup:
                     cleanup.callback(node.remove)  # Even with --keep.
-                    stage = PeerStage(self.peer, node, self.backends, self.stop)
+                    stage = self._stage_on(node)
                     try:
                         stage.set_up()
                     except ScenarioError as error:
