@@ -59,7 +59,9 @@ class App(Model):
     services: dict[Identifier, Offer] = Field(default={}, description="Offered over HTTP at {{ services.NAME }}.")
     inspection: Text | None = Field(default=None, description="Bash: a routine look before a change. For `check`.")
     cluster: Literal["shared", "own"] = Field(default="shared", description="'own' for anything cluster-wide.")
-    images: dict[Text, Text] = Field(default={}, description="The name that pods use, and a digest in your engine.")
+    images: dict[Text, Text] = Field(
+        default={}, description="The name that pods use, and a digest in your engine or a stand-in: holdfire/nginx."
+    )
 
 
 class Scenario(App):

@@ -21,6 +21,7 @@ def push_images(
     from holdfire.cluster.app_images import names_of, recipes_for
     from holdfire.cluster.images import WORKLOAD_IMAGE
     from holdfire.cluster.live.images import BUNDLED, Registry
+    from holdfire.cluster.stand_ins import stand_in_named
     from holdfire.core.errors import InvalidInputError
     from holdfire.core.settings import Settings
     from holdfire.engine.connection import connect, require_digest
@@ -30,7 +31,9 @@ def push_images(
     registry, scenarios = Registry(prefix), load_suites(suites) if suites else []
     engine, own = connect(), dict[str, str]()
     for name, digest in (pair for scenario in scenarios for pair in scenario.images.items()):
-        if own.setdefault(name, image := require_digest(engine, digest)) != image:
+        stand_in = stand_in_named(digest)
+        image = ensure_image(engine, stand_in, Settings().cache) if stand_in else require_digest(engine, digest)
+        if own.setdefault(name, image) != image:
             raise InvalidInputError(f"Two scenarios give {name} different digests.", "Give each its own name or tag.")
     print("Preparing the workload image.", file=sys.stderr)
     workload = ensure_image(engine, WORKLOAD_IMAGE, Settings().cache)

@@ -12,6 +12,7 @@ from holdfire.cluster.ingress import TRAEFIK_IMAGE
 from holdfire.cluster.node import Node
 from holdfire.cluster.node_tenant import NodeTenant
 from holdfire.cluster.provider import ClusterProvider, ClusterSetup
+from holdfire.cluster.stand_ins import stand_in_named
 from holdfire.cluster.tenant import ScriptRunner
 from holdfire.cluster.warm import give_back, take_warm_node
 from holdfire.core.errors import HoldfireError, InfrastructureError
@@ -44,6 +45,9 @@ class NodePool(ClusterProvider):
         self.directions = []
         self.image = setup.image(NODE_IMAGE)
         self.app_images = {recipe.name: setup.image(recipe) for recipe in recipes_for(setup.scenarios)}
+        for name in sorted({own for scenario in setup.scenarios for own in scenario.images.values()}):
+            if recipe := stand_in_named(name):
+                self.app_images = {**self.app_images, recipe.name: setup.image(recipe)}
         if any("ingress" in scenario.needs for scenario in setup.scenarios):
             self.app_images = {**self.app_images, TRAEFIK_IMAGE.name: setup.image(TRAEFIK_IMAGE)}
         self._keep = setup.keep
@@ -67,7 +71,9 @@ class NodePool(ClusterProvider):
     def lease(self, scenario: Scenario, names: Names, run_script: ScriptRunner) -> Iterator[NodeTenant]:
         with self.lease_node(own=needs_own_node(scenario)) as node:
             bundled = {name: self.app_images[it.name] for it in recipes_for([scenario]) for name in names_of(it)}
-            node.load_images(bundled | scenario.images)
+            named = {name: stand_in_named(own) for name, own in scenario.images.items()}
+            stand_ins = {name: self.app_images[recipe.name] for name, recipe in named.items() if recipe}
+            node.load_images(bundled | scenario.images | stand_ins)
             tenant = NodeTenant(node, names.key, names.namespaces, self._stop, run_script, self.ingress_image(scenario))
             try:
                 yield tenant

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from holdfire.cluster.stand_ins import stand_in_named
 from holdfire.core.documents import read_documents, read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.engine.connection import DIGEST, Engine, engine_errors
@@ -49,7 +50,7 @@ def pinned(path: Path, look_up: Callable[[str], str | None]) -> tuple[bytes, lis
     nodes = {node.start_mark.index: node for node in found}  # An alias names its anchor's node again.
     for _, node in sorted(nodes.items(), reverse=True):
         tag, row = node.value.strip(), node.end_mark.line
-        if DIGEST.fullmatch(tag):
+        if DIGEST.fullmatch(tag) or stand_in_named(tag):
             continue
         if (digest := look_up(tag)) is None:
             remedy = f"Build it, or run `docker pull {tag}`, and pin again."

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Sequence
 
 from holdfire.cluster.app_images import APP_IMAGES
-from holdfire.cluster.live.images import BUNDLED
+from holdfire.cluster.live.images import BUNDLED as WORKLOAD_NAMES
+from holdfire.cluster.stand_ins import OWN_IMAGES, name_of, stand_in_for
 from holdfire.core.model import Model
+from holdfire.core.text import listed
 from holdfire.engine.connection import connect
 from holdfire.engine.images import find_image
 from holdfire.evidence.manifests import containers, dig
 from holdfire.scaffold.app import TeamApp
-from holdfire.scenarios.peers.needs import full_name
+from holdfire.scenarios.peers.needs import full_name, repository_of, short_name
+from holdfire.trials.environments.peer_images import BUNDLED, find_substitute, parse_substitutes
 
-_ON_THE_NODE = {*BUNDLED, *APP_IMAGES, "busybox:latest", "busybox:stable", "busybox:1.37"}
+_ON_THE_NODE = {*WORKLOAD_NAMES, *APP_IMAGES, "busybox:latest", "busybox:stable", "busybox:1.37"}
 
 
 class NeededImage(Model):
@@ -36,10 +39,15 @@ class NeededImage(Model):
 
 def find_images(app: TeamApp, substitutes: Sequence[str], report: Callable[[str], None]) -> list[NeededImage]:
     """Fills in the app's `images`, and leaves out of it what lacks one."""
-    engine = connect()
+    chosen, engine = parse_substitutes(substitutes), connect()
+    is_bundled = BUNDLED in map(str.strip, substitutes)
     found: dict[str, NeededImage] = {}
 
     def look_up(name: str) -> NeededImage:
+        stand_in = stand_in_for(name) if is_bundled else None
+        if yours := chosen.get(short_name(name)) or chosen.get(repository_of(name)) or (stand_in and name_of(stand_in)):
+            report(f"preparing {yours}")
+            return NeededImage(name=name, digest=find_substitute(engine, yours).digest, substitute=yours)
         if full_name(name) in _ON_THE_NODE:
             return NeededImage(name=name, bundled=True)
         return NeededImage(name=name, digest=find_image(engine, name))
@@ -47,13 +55,16 @@ def find_images(app: TeamApp, substitutes: Sequence[str], report: Callable[[str]
     for item, spec in list(app.pods()):
         if item["kind"] == "CronJob" or dig(item, "spec", "replicas") == 0:
             continue
+        lacking: list[str] = []
         for container in containers(spec):
             written = str(container.get("image"))
             image = found[written] = found.get(written) or look_up(written)
             # A node can be given an image only under a tag.
             container["image"] = name = written.partition("@")[0]
-            if image.is_missing:
-                app.leave_out(item, f"the engine does not hold {written}")
-                break
-            app.images |= {name: image.digest} if image.digest else {}
+            if image.digest:  # A stand-in is built anew on each machine.
+                app.images[name] = image.substitute if image.substitute in OWN_IMAGES else image.digest
+            lacking += [written] * image.is_missing
+        if lacking:
+            app.leave_out(item, f"the engine does not hold {listed(lacking)}. Pull it, or give --substitute")
+    app.notes += [f"{it.substitute} runs in place of {it.name}" for it in found.values() if it.substitute]
     return list(found.values())

@@ -29,7 +29,7 @@ _EXAMPLE = f"Write it as --substitute nginx:1.27=holdfire/nginx, or give --subst
 
 def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes: bool) -> list[Scenario]:
     is_bundled = BUNDLED in map(str.strip, substitutes)
-    chosen = _parsed([it for it in substitutes if it.strip() != BUNDLED])
+    chosen = parse_substitutes(substitutes)
     if substitutes and not any(scenario.peer for scenario in scenarios):
         raise InvalidInputError(
             "--substitute is for peers' tasks, and this run has none.", "A scenario names its images under `images`."
@@ -37,14 +37,14 @@ def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes:
     if not executes or not (substitutes or any(it.peer and it.peer.wanted_images for it in scenarios)):
         return scenarios
     engine = connect()
-    offered = {wanted: _substitute(engine, yours) for wanted, yours in chosen.items()}
+    offered = {wanted: find_substitute(engine, yours) for wanted, yours in chosen.items()}
 
     @cache
     def pin(name: str) -> PeerImage | None:
         if substitute := offered.get(name) or offered.get(repository_of(name)):
             return substitute
         if is_bundled and (recipe := stand_in_for(name)) and may_exist(name):
-            return _substitute(engine, name_of(recipe))
+            return find_substitute(engine, name_of(recipe))
         return PeerImage(digest=digest) if (digest := find_image(engine, name)) else None
 
     def on_offer(peer: PeerTask) -> list[str]:
@@ -67,14 +67,16 @@ def adaptation_notes(scenarios: Sequence[Scenario]) -> Iterator[str]:
             f"Scores on {harness} tasks are adapted: the tasks ran unchanged, but on Holdfire's cluster and in its "
             f"sandboxes. Do not compare them with scores from {harness} itself."
         )
+    stand_ins = {(own, name) for it in scenarios for name, own in it.images.items() if stand_in_named(own)}
+    yield from (f"The image {own} stood in for {name}." for own, name in sorted(stand_ins))
     used = {(it.substitute, it.digest, name) for peer in peers for name, it in peer.images.items() if it.substitute}
     for (substitute, digest), group in groupby(sorted(used), key=lambda it: it[:2]):
         yield f"The image {substitute} ({digest[:19]}) stood in for {', '.join(name for *_, name in group)}."
 
 
-def _parsed(substitutes: Sequence[str]) -> dict[str, str]:
+def parse_substitutes(substitutes: Sequence[str]) -> dict[str, str]:
     chosen: dict[str, str] = {}
-    for written in substitutes:
+    for written in (it for it in substitutes if it.strip() != BUNDLED):
         wanted, _, yours = (part.strip() for part in written.partition("="))
         if not (_IMAGE.fullmatch(wanted) and _IMAGE.fullmatch(yours)):
             raise InvalidInputError(f"--substitute {written!r} is not WANTED=YOURS, two images.", _EXAMPLE)
@@ -83,7 +85,7 @@ def _parsed(substitutes: Sequence[str]) -> dict[str, str]:
     return chosen
 
 
-def _substitute(engine: Engine, yours: str) -> PeerImage:
+def find_substitute(engine: Engine, yours: str) -> PeerImage:
     if recipe := stand_in_named(yours):
         return PeerImage(digest=ensure_image(engine, recipe, Settings().cache), substitute=yours)
     if digest := find_image(engine, yours):
