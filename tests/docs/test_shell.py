@@ -89,7 +89,8 @@ class Command:
 
     @property
     def needs_nothing(self):
-        return self.words[0] == "openssl" or self.is_one_of(NEED_NOTHING)
+        """`init --from` needs an app, and minutes on a cluster: it has a drill."""
+        return self.words[0] == "openssl" or (self.is_one_of(NEED_NOTHING) and "--from" not in self.words)
 
     @property
     def exit_codes(self):
