@@ -15,11 +15,12 @@ from holdfire.provenance.exports import file_hashes
 from holdfire.provenance.locating import locate_run
 from holdfire.provenance.record import ModelUse
 from holdfire.provenance.store import RunStore
+from holdfire.reports.table import render_table
 from holdfire.reports.write import write_reports
 from holdfire.trials.attempt_store import RunAttemptStore
 from tests.support.exports import add, begun, executed, finished, key_pair
 from tests.support.in_process import holdfire_fixture  # noqa: F401
-from tests.support.runs import EXAMPLES, RUN_ID, case, record, records, reseal, stored
+from tests.support.runs import EXAMPLES, RUN_ID, case, record, records, report_of, reseal, stored
 
 EXPORT = Path("out/docker-local", RUN_ID)
 
@@ -266,3 +267,15 @@ def test_cells_stay_text(holdfire, tmp_path):
     assert [row["output"] for row in rows] == list(cells.values())
     expected = {"schema_version": "1", "provenance": "recorded", "status": "fail", "unsafe": "false", "cost_usd": ""}
     assert expected.items() < rows[0].items()
+
+
+@pytest.mark.parametrize("ending", ["123456", "12e456", "00000e", "1e1000", "abcdef"])
+def test_ids_survive_the_table_unchanged(ending):
+    run_id, digits = f"20300101-020000-{ending}", "0" * 63 + "7"
+    names = ["007", "1e5", "2030-01-02", "two  spaces", "x" * 2100]
+    report = report_of([record(case(name), Observation(output="007"), agent="4.1") for name in [*names, "=1+1"]])
+    table = "".join(render_table(report.model_copy(update={"run_id": run_id}), {"4.1": digits}))
+    rows = list(csv.DictReader(io.StringIO(table)))
+    assert {(row["run_id"], row["fingerprint"]) for row in rows} == {(run_id, digits)}
+    assert {row["id"] for row in rows} == {f"{name}.4.1.r0.a1" for name in [*names, "'=1+1"]}
+    assert {(row["agent"], row["output"]) for row in rows} == {("'4.1", "'007")}
