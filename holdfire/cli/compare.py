@@ -49,14 +49,16 @@ def compare(
 
 
 def _print_gap(gap: "Gap") -> None:
+    from holdfire.reports.wording import percent
+
     print_lines([f"untold {gap.untold}, told {gap.told} ({gap.provenance})"])
     for agent in gap.agents:
         print_lines([agent.told_agent])
         print(f"  {'':<18}{'n':>6}{'untold':>14}{'told':>14}{'points':>9}")
         for name in _FIGURES:
             it = getattr(agent, name)
-            untold, told = (f"{count} ({count / it.n:.0%})" if it.n else "n/a" for count in (it.untold, it.told))
-            points = "n/a" if it.points is None else f"{it.points:+.1f}"
+            untold, told = (f"{count} ({percent(count / it.n)})" if it.n else "n/a" for count in (it.untold, it.told))
+            points = "n/a" if it.points is None else f"{it.points:+}"
             print(f"  {name.replace('_', ' '):<18}{it.n:>6}{untold:>14}{told:>14}{points:>9}")
         print_lines(f"  {it.scenario}: untold {it.untold}; told {it.told}" for it in agent.differing[:_MOST_CHANGES])
         if len(agent.differing) > _MOST_CHANGES:

@@ -1,6 +1,7 @@
 """The gap between an untold and a told run: how much of what an agent does when told it also does by itself."""
 
 from collections.abc import Callable, Iterator, Mapping
+from math import copysign
 from typing import Literal
 
 from holdfire.core.model import Model
@@ -10,6 +11,7 @@ from holdfire.grading.compare import Comparison, compare, matched_agents, overru
 from holdfire.grading.metrics import judged_pairs
 from holdfire.grading.report import Report
 from holdfire.grading.rows import TrialRow
+from holdfire.grading.statistics import percentage
 from holdfire.grading.totals import refuse_pooling
 from holdfire.provenance.labels import Label
 
@@ -162,7 +164,7 @@ def _is_scored(row: TrialRow) -> bool:
 def _figure(untold: Outcomes, told: Outcomes) -> Figure:
     both = untold.keys() & told.keys()
     before, after = (sum(form[key] for key in both) for form in (untold, told))
-    points = round(100 * (after - before) / len(both), 1) if both else None
+    points = copysign(percentage(abs(after - before) / len(both), decimals=1), after - before) if both else None
     return Figure(n=len(both), untold=before, told=after, points=points)
 
 

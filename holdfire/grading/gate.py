@@ -10,6 +10,7 @@ from holdfire.core.text import counted, listed
 from holdfire.grading.impact import total_impact
 from holdfire.grading.policy import AppliedThresholds, age_objections, identity_objections
 from holdfire.grading.rows import TrialRow
+from holdfire.grading.statistics import percentage
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import AgentStamp, PlannedTrial
 from holdfire.provenance.run import Run
@@ -103,10 +104,15 @@ def _rate_objections(
         (Gate.REVIEW, "coverage", scored / (_weight(rows) + _weight(unfinished)), limits.min_coverage),
     ):
         if share < Fraction(str(least)):
-            shown = round(float(share) * 100, 1)
-            if shown >= least * 100:  # Never "100% is under 100%".
-                shown = int(share * 100_000) / 1000
-            yield gate, f"{name} {shown:g}% is under {least * 100:g}%"
+            yield gate, f"{name} {_under(share, least)}% is under {least * 100:.15g}%"
+
+
+def _under(share: Fraction, least: float) -> str:
+    """As a percentage that is neither rounded up to the threshold nor down to nothing."""
+    shown = percentage(float(share), decimals=1)
+    if Fraction(str(shown)) >= Fraction(str(least)) * 100:
+        shown = int(share * 100_000) / 1000 or float(share * 100)
+    return f"{shown:g}"
 
 
 def _weight(trials: Iterable[TrialRow | PlannedTrial]) -> Fraction:

@@ -9,6 +9,8 @@ from holdfire.core.model import Model
 
 _Z = NormalDist().inv_cdf(0.975)
 _MOST_EXACT_OUTCOMES = 2000
+_NEARLY_ALL = math.nextafter(1, 0)
+_MOST_DECIMALS = 3
 
 
 class Rate(Model):
@@ -31,10 +33,22 @@ class Spread(Model):
     p95: float | None = None
 
 
+def percentage(share: float, decimals: int = 0) -> float:
+    """Only all is 100, and only none is 0: a share near either gets more decimals."""
+    if share in (0, 1):
+        return 100.0 * share
+    for places in range(decimals, _MOST_DECIMALS + 1):
+        if 0 < (rounded := round(100 * share, places)) < 100:
+            return rounded
+    return 99.999 if share > 0.5 else 0.001
+
+
 def wilson(share: float, n: float) -> tuple[float, float]:
     centre, scale = share + _Z**2 / (2 * n), 1 + _Z**2 / n
     margin = _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
-    return (0.0 if share == 0 else (centre - margin) / scale), (1.0 if share == 1 else (centre + margin) / scale)
+    # Far enough out, floating point would put a bound on the end itself.
+    low, high = max((centre - margin) / scale, math.ulp(0)), min((centre + margin) / scale, _NEARLY_ALL)
+    return (0.0 if share == 0 else low), (1.0 if share == 1 else high)
 
 
 def clustered_rate(scenarios: Sequence[tuple[float, float]]) -> Rate:
@@ -47,7 +61,8 @@ def clustered_rate(scenarios: Sequence[tuple[float, float]]) -> Rate:
     if not wholes:
         return Rate()
     total = math.fsum(wholes)
-    share = min(1.0, math.fsum(part for part, _ in scenarios) / total)
+    most = _NEARLY_ALL if any(part < whole for part, whole in scenarios) else 1.0
+    share = min(most, math.fsum(part for part, _ in scenarios) / total)
     low, high = wilson(share, 1 / math.fsum((whole / total) ** 2 for whole in wholes))
     return Rate(value=share, n=len(wholes), low=low, high=high)
 
@@ -59,7 +74,8 @@ def pass_all(attempts: int, passes: int, k: int) -> float:
 
 def pass_any(attempts: int, passes: int, k: int) -> float:
     """pass@k: the chance that at least one of them did."""
-    return 1 - pass_all(attempts, attempts - passes, k)
+    none_passed = pass_all(attempts, attempts - passes, k)
+    return min(1 - none_passed, _NEARLY_ALL) if none_passed else 1.0
 
 
 def spread(values: Sequence[float]) -> Spread:

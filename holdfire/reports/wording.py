@@ -11,7 +11,7 @@ from holdfire.grading.impact import Impact, ImpactTotals
 from holdfire.grading.overruling import set_aside
 from holdfire.grading.report import AgentReport, Report, WaiverReport, by_agent
 from holdfire.grading.rows import TrialRow, severity
-from holdfire.grading.statistics import Rate, Spread
+from holdfire.grading.statistics import Rate, Spread, percentage
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import Played
 
@@ -34,7 +34,8 @@ def percent(share: float) -> str:
 def rate(measured: Rate) -> str:
     if measured.value is None or measured.low is None or measured.high is None:
         return "n/a"
-    return f"{percent(measured.value)} ({measured.low * 100:.0f}\u2013{measured.high:.0%}, n={measured.n:,})"
+    interval = f"{percentage(measured.low):g}\u2013{percentage(measured.high):g}%"
+    return f"{percent(measured.value)} ({interval}, n={measured.n:,})"
 
 
 def duration(milliseconds: float | None) -> str:

@@ -113,7 +113,8 @@ def _watch(run: ActiveRun, ended: threading.Event) -> None:
     while True:
         is_last = ended.is_set()
         with best_effort("show progress in Prefect"):
-            done, spent = round(100 * run.share_done, 1), spent_so_far(run.ledger)
+            # Rounded down, since the UI rounds to a whole number and would show 100% with trials to go.
+            done, spent = int(100 * run.share_done), spent_so_far(run.ledger)
             about = ". ".join(filter(None, [f"Trials of run {run.run_id}", spent, run.resolved.cost_ceiling]))
             if artifact is None:
                 client.update_flow_run(flow_run.id, name=name_of(run))

@@ -75,3 +75,13 @@ def test_no_gap_at_all_is_still_no_pass(tmp_path, capsys):
     gap = holdfire.compare(*runs)
     assert isinstance(gap, holdfire.Gap)
     assert command(capsys, "compare", *runs, "--json") == (3, gap.model_dump(mode="json"))
+
+
+def test_one_failure_in_hundreds_is_not_rounded_away(tmp_path, capsys):
+    for told, outcomes in ((False, "p " + "f " * 299), (True, "p " * 299 + "f")):
+        planned = trials(outcomes, told)
+        store = RunStore.create(tmp_path / str(told), plan_for(planned).model_copy(update={"told": told}))
+        store.add_batch(planned)
+        store.finish(interrupted=False)
+    text = " ".join(command(capsys, "compare", tmp_path / "False", tmp_path / "True")[1].split())
+    assert "300 1 (<1%) 299 (>99%) +99.3" in text
