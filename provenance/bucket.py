@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, PartialCredentialsError
 
+from holdfire.core.aws import aws_client
 from holdfire.core.errors import HoldfireError, InfrastructureError, InvalidInputError
 from holdfire.core.text import one_line
 from holdfire.provenance.places import Place, checked_name, is_litter
@@ -25,7 +25,7 @@ _CONFIG = Config(
     response_checksum_validation="when_required",
 )
 _CREDENTIALS = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
-_OUTAGE = "Check the network and AWS_ENDPOINT_URL, then give the same command again: what was stored is kept."
+_OUTAGE = "Check the network, proxy and AWS_ENDPOINT_URL, then give the same command again: what was stored is kept."
 
 
 class Bucket(Place):
@@ -92,7 +92,7 @@ def open_bucket(location: str) -> Bucket:
         raise InvalidInputError(f"{location!r} names no bucket.", "Write it as s3://BUCKET/PREFIX.")
     prefix = "/".join(part for part in (address[2] or "").split("/") if part)
     try:
-        client = boto3.Session().client("s3", config=_CONFIG)
+        client = aws_client("s3", _CONFIG)
     except (BotoCoreError, ValueError) as error:
         remedy = "Check AWS_PROFILE, AWS_ENDPOINT_URL and the other AWS settings."
         raise HoldfireError(f"{location} cannot be opened: {error}", remedy) from error

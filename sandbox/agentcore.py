@@ -9,11 +9,11 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
+from holdfire.core.aws import aws_client
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
@@ -145,7 +145,7 @@ class AgentCoreExperiments:
 def _client(read_seconds: float) -> Any:
     """Invoking has no idempotency token, so one of boto3's retries would run the code again."""
     config = Config(connect_timeout=10, read_timeout=read_seconds, retries={"total_max_attempts": 1})
-    return boto3.Session(region_name=os.environ.get("AWS_REGION") or None).client("bedrock-agentcore", config=config)
+    return aws_client("bedrock-agentcore", config, os.environ.get("AWS_REGION") or None)
 
 
 def _text_of(result: dict[str, Any]) -> str:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from holdfire import __version__
 from holdfire.core.errors import HoldfireError, InvalidInputError
+from holdfire.core.proxies import http_proxy_for
 from holdfire.core.reading.source import decode, read_bytes
 from holdfire.core.text import counted, one_line, printable
 
@@ -103,7 +104,7 @@ def fetch(paper: str, most_bytes: int) -> bytes:
     url = f"{(os.environ.get('HOLDFIRE_ARXIV_URL') or _ARXIV).rstrip('/')}/pdf/{paper}"
     try:
         request = Request(url, headers={"User-Agent": f"holdfire/{__version__}"})
-        with build_opener(_SameOrigin).open(request, timeout=_SECONDS / 4) as reply:
+        with build_opener(_SameOrigin, ProxyHandler(http_proxy_for(url))).open(request, timeout=_SECONDS / 4) as reply:
             return _body(reply, most_bytes)
     except HTTPError as error:
         if error.code == 404:

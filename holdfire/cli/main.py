@@ -13,6 +13,7 @@ from holdfire import __version__
 from holdfire.cli.commands import Commands
 from holdfire.core.errors import HoldfireError
 from holdfire.core.memory import collect_garbage_seldom
+from holdfire.core.proxies import tidy_proxies
 from holdfire.core.status import ExitCode
 from holdfire.core.text import printable
 
@@ -45,6 +46,7 @@ def _options(
 
 def main() -> None:
     collect_garbage_seldom()
+    tidy_proxies()
     code: int = ExitCode.ERROR
     try:
         code = invoke(sys.argv[1:])

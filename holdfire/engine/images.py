@@ -20,6 +20,7 @@ from filelock import FileLock
 
 from holdfire.core.daemon import last_lines
 from holdfire.core.errors import InfrastructureError
+from holdfire.core.proxies import proxy_named
 from holdfire.engine.base_image import BASE_TAG, make_base
 from holdfire.engine.conda import fetch_programs
 from holdfire.engine.connection import Engine, engine_errors
@@ -110,6 +111,8 @@ def archive_of(engine: Engine, container_id: str, path: str) -> Iterator[tarfile
 def _once(engine: Engine, tag: str, cache: Path, build: Callable[[], None]) -> str:
     if image := find_image(engine, tag):
         return image
+    for scheme in ("http", "https"):
+        proxy_named(scheme)  # The build would go round a proxy that was set aside as unusable.
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / f"{tag.partition(':')[0].replace('/', '-')}.lock"), engine_errors(f"building {tag}"):
         if not find_image(engine, tag):

@@ -65,7 +65,7 @@ async def _reading(model: ModelName, upstream: Upstream, question: Question) -> 
     provider = PROVIDERS[model.provider]
     target, body = provider.request(question, upstream)
     headers = {"Content-Type": "application/json", **provider.request_headers}
-    async with open_session() as session:
+    async with open_session(upstream) as session:
         reply = await send(session, upstream, target, headers, json.dumps(body).encode(), whole=True)
         content = await reply.read()
     if reply.status >= 400:

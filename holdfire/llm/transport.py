@@ -8,12 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import cast
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 from yarl import URL
 
+from holdfire.core.outbound import CONNECTION_ERRORS, session_through
+from holdfire.core.proxies import through
 from holdfire.core.text import one_line
 from holdfire.llm.upstream import ModelOutageError, ModelSetupError, Upstream
 
@@ -24,6 +25,7 @@ _FIRST_BACKOFF_SECONDS = 0.25
 _LONGEST_BACKOFF_SECONDS = 15
 _BUSY = (429, 503, 529)
 _SHORTEST_SECRET = 8
+_PASSWORD = re.compile(r"//[^/\s]*@")
 _GEMINI_DELAY = re.compile(rb'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 # These arrive with the status of a malformed request or a rate limit, though only the account is at fault.
 _ACCOUNT_FAULTS = {
@@ -43,9 +45,9 @@ class _Setback:
     most_tries: int = _MOST_FAILED_TRIES
 
 
-def open_session() -> aiohttp.ClientSession:
+def open_session(upstream: Upstream) -> aiohttp.ClientSession:
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=15, sock_read=600)
-    return aiohttp.ClientSession(timeout=timeout, cookie_jar=aiohttp.DummyCookieJar())
+    return session_through(upstream.proxy(), timeout=timeout, cookie_jar=aiohttp.DummyCookieJar())
 
 
 async def send(
@@ -66,10 +68,11 @@ async def send(
     async def attempt() -> aiohttp.ClientResponse | _Setback:
         try:
             signed = await upstream.authorize(str(url), headers, body)
-            reply = await session.post(url, headers=signed, data=body, allow_redirects=False, proxy=_proxy(url))
+            reply = await session.post(url, headers=signed, data=body, allow_redirects=False)
             content = await reply.read() if whole or reply.status >= 300 else b""
-        except (aiohttp.ClientError, OSError) as error:
-            return _Setback(f"could not be reached: {redacted(str(error), upstream.secrets()) or type(error).__name__}")
+        except CONNECTION_ERRORS as error:
+            why = _PASSWORD.sub("//", redacted(str(error), upstream.secrets())) or type(error).__name__
+            return _Setback(f"could not be reached{through(upstream.proxy())}: {why}")
         if reply.status < 300:
             return reply
         problem = f"answered {reply.status}: {said(content, upstream)}"
@@ -139,11 +142,3 @@ def redacted(text: str, secrets: Iterable[str]) -> str:
     for secret in hideable(secrets):
         text = text.replace(secret, "*" * len(secret))
     return text
-
-
-def _proxy(url: URL) -> str | None:
-    """aiohttp's own look-up would also read .netrc, in a thread, on every request."""
-    if url.host in ("127.0.0.1", "localhost", "::1"):
-        return None
-    proxies = getproxies_environment()
-    return None if proxy_bypass_environment(url.host, proxies) else proxies.get(url.scheme)

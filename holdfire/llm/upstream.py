@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from holdfire.core.errors import HoldfireError, InfrastructureError
+from holdfire.core.proxies import Proxy, ProxySettingError, proxy_for
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Upstream:
 
     def secrets(self) -> list[str]:
         return [secret for secret in (self.key, urlsplit(self.base_url).password) if secret]
+
+    def proxy(self) -> Proxy | None:
+        try:
+            return proxy_for(self.base_url)
+        except ProxySettingError as error:
+            raise ModelSetupError(
+                f"{self.provider} at {self.host} cannot be reached: {error.cause}", error.remedy
+            ) from error
 
     async def authorize(self, url: str, headers: Mapping[str, str], body: bytes) -> dict[str, str]:
         """The headers of a POST, with the credentials."""

@@ -18,6 +18,8 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ex
 from yarl import URL
 
 from holdfire.core.errors import HoldfireError
+from holdfire.core.outbound import session_through
+from holdfire.core.proxies import proxy_for, proxy_named, through
 from holdfire.core.text import one_line, shortened
 from holdfire.fleet.file import FleetFile
 from holdfire.fleet.options import NightlySettings
@@ -138,6 +140,7 @@ def _tell_secret(name: str, message: Message) -> None:
 
 def _tell_block(name: str, message: Message) -> None:
     block = _notification_block(name)
+    proxy_named("https") or proxy_named("all")  # A block would go round a proxy that was set aside as unusable.
     try:
         with block.raise_on_failure():  # Otherwise most blocks only log a failure.
             block.notify(message.body, subject=message.subject, _sync=True)
@@ -187,14 +190,14 @@ def _load(kind: Any, name: str) -> Any:
 async def _post(url: URL, source: str, message: Message) -> None:
     night = message.night.model_dump(mode="json", exclude=_DETAIL) if message.night else None
     document = {"schema_version": 1, "text": f"{message.subject}\n{message.body}", "night": night}
-    proxied = url.host not in ("127.0.0.1", "localhost", "::1")
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_TIMEOUT_SECONDS), trust_env=proxied) as session:
+    proxy = proxy_for(str(url))
+    async with session_through(proxy, timeout=aiohttp.ClientTimeout(_TIMEOUT_SECONDS)) as session:
         try:
             async with session.post(url, json=document, allow_redirects=False) as reply:
                 if reply.status < 300:
                     return
                 problem, passes = f"answered {reply.status}", reply.status >= 500 or reply.status in (408, 429)
         except Exception as error:  # It can hold the URL, so it stays out of the chain.
-            problem, passes = f"could not be reached ({type(error).__name__})", True
+            problem, passes = f"could not be reached{through(proxy)} ({type(error).__name__})", True
     kind = _PassingError if passes else HoldfireError
     raise kind(f"The webhook in {source} {problem}.", "Check its URL, and that it takes a JSON POST.")

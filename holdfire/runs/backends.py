@@ -105,13 +105,16 @@ def live_options(resolved: ResolvedRun) -> LiveOptions | None:
 
 
 def _check_access(resolved: ResolvedRun) -> None:
-    """Finds a missing key or price, or a key that would enter a sandbox, before anything starts."""
+    """Finds a missing key or price, an unusable proxy, or a key that would enter a sandbox, before anything starts."""
     from holdfire.llm.transport import hideable  # Only a run with models pays for this.
 
     judge = resolved.judge.model if resolved.judge and resolved.rubrics else None
     require_prices([], resolved.budget, judge)
     models = [*(model for agent in resolved.agents for model in agent.models), *filter(None, [judge])]
-    keys = hideable(secret for model in dict.fromkeys(models) for secret in model.upstream().secrets())
+    upstreams = [model.upstream() for model in dict.fromkeys(models)]
+    for upstream in upstreams:
+        upstream.proxy()
+    keys = hideable(secret for upstream in upstreams for secret in upstream.secrets())
     for agent in resolved.agents:
         given = ascii(
             (agent.command, agent.environment, agent.configuration, agent.files, agent.settings, agent.instructions)

@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from holdfire.core.daemon import end, last_lines, spawn
 from holdfire.core.errors import HoldfireError
+from holdfire.core.proxies import route_libraries, tidy_proxies
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.server.state import ServerState
@@ -93,10 +94,6 @@ class OwnServer(Server):
         self.migrating.release()
 
 
-def unproxied() -> str:
-    return ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1")))
-
-
 def without_prefect_settings() -> dict[str, str]:
     """The user's settings describe another server."""
     return {**{name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}, **NO_TELEMETRY}
@@ -155,9 +152,11 @@ def server_for_command() -> AbstractContextManager[Server | None]:
     """None if the user names a server. Call this before Prefect is imported: it reads its settings only once."""
     os.environ.update(NO_TELEMETRY)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    if os.environ.get("PREFECT_API_URL"):
+    tidy_proxies()
+    if address := os.environ.get("PREFECT_API_URL"):
+        with suppress(ValueError):  # Prefect says what is wrong with the address.
+            route_libraries(address)
         return nullcontext()
-    os.environ["no_proxy"] = unproxied()
     settings = Settings()
     if state := ServerState.running_in(settings.home):
         os.environ.setdefault("HOLDFIRE_REPORTS_URL", state.reports_url)

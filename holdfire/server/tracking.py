@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from prefect.client.orchestration import get_client
@@ -13,6 +13,7 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from holdfire.core.errors import HoldfireError
 from holdfire.core.logs import best_effort
+from holdfire.core.proxies import proxy_for, through
 from holdfire.core.waiting import Stop
 from holdfire.server.prefect_server import OwnServer, Server
 
@@ -57,8 +58,11 @@ def _check_users_server() -> None:
         try:
             client.request("POST", "/flows/count", json={})
         except Exception as error:
+            address, route = PREFECT_API_URL.value(), ""
+            with suppress(ValueError):
+                route = through(proxy_for(address))
             raise HoldfireError(
-                f"The Prefect server at {PREFECT_API_URL.value()} cannot be used: {str(error).splitlines()[0]}",
+                f"The Prefect server at {address} cannot be used{route}: {(str(error) or repr(error)).splitlines()[0]}",
                 "Start it and check PREFECT_API_AUTH_STRING or PREFECT_API_KEY. "
                 "Or unset PREFECT_API_URL, and Holdfire will run a server of its own.",
             ) from error

@@ -11,12 +11,13 @@ from filelock import FileLock
 from holdfire.core.daemon import last_lines, spawn
 from holdfire.core.errors import HoldfireError
 from holdfire.core.owner import owner_of, terminate
+from holdfire.core.proxies import tidy_proxies
 from holdfire.core.settings import Settings
 from holdfire.core.text import listed
 from holdfire.core.waiting import Stop
 from holdfire.provenance.liveness import is_running
 from holdfire.provenance.store import list_runs
-from holdfire.server.prefect_server import Server, unproxied, without_prefect_settings
+from holdfire.server.prefect_server import Server, without_prefect_settings
 from holdfire.server.state import DEPLOYMENTS, POOL, ServerState, state_folder
 from holdfire.viewer.address import listen
 
@@ -31,6 +32,7 @@ def bring_up(port: int | None, report: Callable[[str], None]) -> ServerState:
     from holdfire.engine.images import ensure_image
     from holdfire.sandbox.images import SANDBOX_IMAGE
 
+    tidy_proxies()
     settings = Settings()
     home, folder = settings.home, state_folder(settings.home)
     report("connecting to Docker")
@@ -73,7 +75,6 @@ def take_down(home: Path, force: bool) -> bool:
 def client_environment(state: ServerState, home: Path) -> dict[str, str]:
     return {
         **without_prefect_settings(),
-        "no_proxy": unproxied(),
         "HOLDFIRE_HOME": str(home),
         "HOLDFIRE_REPORTS_URL": state.reports_url,
         "PREFECT_HOME": str(state_folder(home) / "client"),

@@ -22,7 +22,7 @@ def send(provider, waiting):
         upstream = ModelChoice(parse_model("openai/m")).upstream()
 
     async def sending():
-        async with transport.open_session() as session:
+        async with transport.open_session(upstream) as session:
             reply = await transport.send(session, upstream, "/chat/completions", {}, b'{"model": "m"}', waiting, True)
             return reply.status
 

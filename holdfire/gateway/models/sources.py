@@ -46,18 +46,19 @@ class Providers:
 
     def __init__(self, upstreams: Mapping[ModelName, Upstream]) -> None:
         self._upstreams = upstreams
-        self._session: aiohttp.ClientSession | None = None
+        self._sessions: dict[str, aiohttp.ClientSession] = {}
+        """By address, since each may have a proxy of its own."""
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
     @asynccontextmanager
     async def reply_to(self, ask: Ask, waiting: Callable[[float], None]) -> AsyncIterator[Reply]:
-        self._session = self._session or open_session()
         upstream = self._upstreams[ask.model.name]
+        session = self._sessions[upstream.base_url] = self._sessions.get(upstream.base_url) or open_session(upstream)
         body = to_json(ask.body)  # What was checked, not what was sent: parsers differ.
-        reply = await send(self._session, upstream, ask.target, ask.headers, body, waiting, whole=not ask.streams)
+        reply = await send(session, upstream, ask.target, ask.headers, body, waiting, whole=not ask.streams)
         try:
             content = await reply.read() if reply.status >= 400 or not ask.streams else None
             absent = reply.status == 404 and ask.action not in PROVIDERS[upstream.provider].optional_actions
