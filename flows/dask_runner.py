@@ -7,15 +7,16 @@ import pickle
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from prefect.futures import PrefectFuture
 
 from holdfire import __version__
-from holdfire.core.errors import HoldfireError, InfrastructureError, InvalidInputError
+from holdfire.core.errors import DiskFullError, HoldfireError, InfrastructureError, InvalidInputError
 from holdfire.core.logs import best_effort
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
@@ -62,6 +63,10 @@ class DaskRunner(Runner):
         return self._task_runner.submit(trial_on_worker, parameters)
 
     def collect(self, position: int) -> None:
+        with suppress(DiskFullError):  # It has stopped the run, and the other trials are still to be waited for.
+            self.run.with_room(partial(self._gather, position))
+
+    def _gather(self, position: int) -> None:
         run, trial = self.run, self.run.resolved.trials[position]
         with self._gathering:
             for record in self._news(trial):

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from holdfire.core.errors import HoldfireError
+from holdfire.core.disk import full_disk_behind, full_disk_in
+from holdfire.core.errors import DiskFullError, HoldfireError
 from holdfire.core.logs import log_to
 from holdfire.core.settings import Settings
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
 from holdfire.runs.resolved import ResolvedRun
-from holdfire.server.prefect_server import Server, server_for_command
+from holdfire.server.prefect_server import Server, full_disk_of_server, server_for_command
 from holdfire.trials.trial import Progress
 
 if TYPE_CHECKING:
@@ -61,9 +62,14 @@ class Launcher:
             except TerminationSignal:
                 raise KeyboardInterrupt from None
             except Exception as error:
-                raise HoldfireError(f"Prefect failed: {one_line(str(error))}") from error
-            await_task_runs(state, opened.task_runs, self.server, hurried=stop.requested)
+                full = full_disk_in(str(error), "Prefect's database") or self._full_disk()
+                raise full or HoldfireError(f"Prefect failed: {one_line(str(error))}") from error
+            await_task_runs(state, opened.task_runs, self.server, hurried=stop.requested or bool(self._full_disk()))
         return state
+
+    def _full_disk(self) -> DiskFullError | None:
+        """A server with no room answers only that it has failed."""
+        return full_disk_of_server(Settings().home / "prefect") if self.server else None
 
 
 @contextmanager
@@ -80,6 +86,17 @@ def launch_run(resolved: ResolvedRun, progress: Progress, parameters: dict[str, 
 
     `parameters` are what Prefect shows for a rerun or a resumption.
     """
+    try:
+        return _launch_run(resolved, progress, parameters)
+    except (DiskFullError, OSError) as error:
+        if resolved.resumed and (full := full_disk_behind(error)):
+            from holdfire.runs.active import how_to_resume
+
+            raise full.mended_by(how_to_resume(resolved, resolved.resumed.plan.run_id)) from error
+        raise
+
+
+def _launch_run(resolved: ResolvedRun, progress: Progress, parameters: dict[str, Any] | None) -> "ActiveRun":
     with launch() as launcher:
         from holdfire.runs.active import activate
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from prefect import Flow, flow, get_run_logger
 
+from holdfire.core.disk import full_disk_behind
 from holdfire.core.errors import HoldfireError, StoppedError, as_holdfire_error
 from holdfire.core.logs import best_effort
 from holdfire.core.settings import Settings
@@ -27,6 +28,7 @@ from holdfire.server.artifacts import show_night, tag
 from holdfire.server.flow_ending import broke_off, ended, outcome_of
 from holdfire.server.flow_retry import hand_retry_on, name_to_keep
 from holdfire.server.flow_startup import carry_on_if_killed, check_in, is_cancelled, resume_if_killed, this_flow_run
+from holdfire.server.prefect_server import full_disk_of_server
 from holdfire.tasks.night_stages import compare, prepare, run_step
 
 
@@ -73,7 +75,7 @@ def _work_through(run: NightlyRun) -> None:
         store_request(run.night, run.plan.request)
         carry_on_if_killed({"resume": run.night.id})
         with best_effort("label the flow run"):
-            resume_if_killed(f"holdfire nightly --resume {run.night.id}")
+            resume_if_killed(run.how_to_resume)
         for agent in run.plan.baseline_agents:
             if is_cancelled():  # A worker signals its flows. Nothing signals a night that a command began.
                 raise StoppedError("The night was cancelled.")
@@ -99,6 +101,9 @@ def _evaluate_and_compare(run: NightlyRun, agent: str) -> None:
     try:
         is_compared = _evaluate(run, agent)
     except Exception as error:
+        if full := full_disk_behind(error):  # No fault of this agent's, and the next would meet the same.
+            run.note_problem("flow", full)
+            raise run.with_remedy(full) from error
         run.note_broken(agent, explained(error))
     if made := run.night.agent(agent).run:
         flow_run = this_flow_run()[1]
@@ -142,8 +147,11 @@ def _evaluate(run: NightlyRun, agent: str) -> bool:
                 state.result()
                 raise HoldfireError(f"Its run ended as {state.name}: {state.message}")
         except Exception:
-            if not _is_whole(opened.report):  # Otherwise only Prefect's view of the run is at stake.
-                raise
+            if _is_whole(opened.report):  # Only Prefect's view of the run is at stake.
+                return bool(compared)
+            if full := full_disk_behind(opened.breakage) or full_disk_of_server(Settings().home):
+                raise full from None
+            raise
         finally:  # An unsafe action counts even in a run that crashed later.
             if opened.report and not compared:
                 run.note_run(agent, opened.store.run, opened.report)

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
+from holdfire.core.disk import writing_to
 from holdfire.core.errors import InvalidInputError
 from holdfire.provenance.exports import Tally
 from holdfire.provenance.places import checked_name
@@ -45,7 +46,7 @@ def unpack(archive: Path, target: Path, location: str) -> None:
         for name, content in members(archive, Tally(location)):
             path = target / checked_name(name.removeprefix("./"))
             path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("xb") as file:
+            with writing_to(path), path.open("xb") as file:
                 shutil.copyfileobj(content, file)
     except InvalidInputError as error:
         raise InvalidInputError(error.cause, error.remedy, file=location) from error

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from pydantic import AwareDatetime, Field, StringConstraints, ValidationError
 from pydantic_core import to_json
 
+from holdfire.core.disk import writing_to
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.model import Model
 from holdfire.provenance.labels import Label
@@ -93,7 +94,8 @@ class Baselines:
         def fetch(name: str) -> None:
             if (content := copy.read(name)) is None:
                 raise InvalidInputError(f"The baseline has lost {name}.", _PROMOTE_AGAIN, file=copy.location)
-            Path(folder, name).write_bytes(content)
+            with writing_to(folder):
+                Path(folder, name).write_bytes(content)
 
         with tempfile.TemporaryDirectory() as folder:
             for name in (RECORDS, OVERRULES):

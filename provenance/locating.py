@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from holdfire.core.disk import writing_to
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import expanded
 from holdfire.core.text import listed
@@ -117,8 +118,9 @@ def _downloaded(place: Place) -> Path:
 def _copy(source: Place, name: str, target: Folder) -> None:
     path = target.child(name).path
     if (content := source.read(name)) is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        with writing_to(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
 
 
 def _only_run(names: Iterable[str], location: str) -> str:

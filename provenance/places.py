@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from holdfire.core.disk import disk_full, lacks_room
 from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.files import draft_beside, expanded, publish, write_atomically
 from holdfire.core.text import shortened
@@ -154,5 +155,7 @@ def _failing_as(path: Path, verb: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if lacks_room(error):
+            raise disk_full(path, error.strerror) from error
         remedy = "Check the path, its permissions and the disk."
         raise HoldfireError(f"{path} cannot be {verb}: {error.strerror}.", remedy) from error

@@ -15,6 +15,7 @@ from typing import Any
 from docker.errors import APIError
 
 from holdfire.core.daemon import last_lines
+from holdfire.core.disk import writing_to
 from holdfire.core.errors import InfrastructureError
 from holdfire.core.waiting import Stop
 from holdfire.engine.connection import Engine, engine_errors, require_digest
@@ -107,7 +108,8 @@ class DockerExecutor:
         with engine_errors("running a sandbox"):
             places = {path: _place_of(path) for path in spec.placed}
             placed = {places[path]: content for path, content in spec.placed.items()}
-            _fill(folder, {**spec.files, **placed, "input": spec.stdin, "hosts": _HOSTS})
+            with writing_to(self.scratch):
+                _fill(folder, {**spec.files, **placed, "input": spec.stdin, "hosts": _HOSTS})
             mounts = {path: folder / place for path, place in places.items() if not place.startswith("home/")}
             collector = Collector(spec.collect)
             container_id = self._create(replace(spec, command=collector.wrap(spec.command)), folder, mounts)

@@ -105,7 +105,7 @@ class _ShownAttempt:
 
     def _stamp(self) -> State[Any]:
         try:
-            self._stamped = self._attempt.stamp(self._run.attempts) or StoppedError()
+            self._stamped = self._run.with_room(partial(self._attempt.stamp, self._run.attempts)) or StoppedError()
         except Exception as error:
             self._stamped = error
         return error_state(self._stamped) if isinstance(self._stamped, Exception) else Completed()

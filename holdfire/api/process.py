@@ -12,8 +12,10 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
+from typing import IO
 
 from holdfire.core.daemon import last_lines
+from holdfire.core.disk import full_disk_behind
 from holdfire.core.errors import HoldfireError, StoppedError
 from holdfire.core.memory import collect_garbage_seldom
 from holdfire.runs.request import RunRequest
@@ -36,8 +38,13 @@ def _inside_prefect() -> bool:
     return bool(FlowRunContext.get() or TaskRunContext.get())
 
 
+def _file_in_memory() -> IO[bytes]:
+    """It may have to say that the disk is full."""
+    return os.fdopen(os.memfd_create("holdfire"), "w+b") if sys.platform == "linux" else tempfile.TemporaryFile()
+
+
 def _in_child_process(request: RunRequest) -> Path:
-    with tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as log:
+    with _file_in_memory() as reply, _file_in_memory() as log:
         command = [sys.executable, "-P", "-m", "holdfire.api.process", str(reply.fileno())]
         # In a session of its own, the child hears of Ctrl-C once: when its input closes.
         child = subprocess.Popen(
@@ -97,7 +104,7 @@ def main() -> None:
         is_portable = type(error).__module__ == HoldfireError.__module__
         outcome = error if is_portable else HoldfireError(error.cause, error.remedy)
     except OSError as error:
-        outcome = error
+        outcome = full_disk_behind(error) or error
     except KeyboardInterrupt:
         outcome = StoppedError()
     with os.fdopen(int(sys.argv[1]), "wb") as reply:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -13,6 +13,8 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from holdfire.core.disk import writing_to
+from holdfire.core.errors import DiskFullError
 from holdfire.core.text import one_line
 from holdfire.provenance.record import TrialRecord
 from holdfire.trials.trial import Progress
@@ -40,10 +42,11 @@ class LiveProgress(Progress):
         self._activity = one_line(activity, 110)
         if not self._console.is_terminal and (is_new_topic or time.monotonic() - self._said_at > _QUIET_SECONDS):
             self._said_at = time.monotonic()
-            self._console.print(Text(self._activity), soft_wrap=True)
+            self.noted(self._activity)
 
     def noted(self, line: str) -> None:
-        self._console.print(Text(line), soft_wrap=True)
+        with suppress(DiskFullError), writing_to("standard error"):  # The run may be stored on another disk.
+            self._console.print(Text(line), soft_wrap=True)
 
     def spending(self, so_far: Callable[[], str]) -> None:
         self._spent = so_far
@@ -64,7 +67,7 @@ class LiveProgress(Progress):
         if retried or not self._console.is_terminal:
             note = f": {record.verdict.reason}; trying again" if retried else ""
             spent = f" ({so_far})" if (so_far := self._spent()) else ""
-            self._console.print(Text(one_line(f"{count}{status} {trial}{note}") + spent), soft_wrap=True)
+            self.noted(one_line(f"{count}{status} {trial}{note}") + spent)
 
     def draw(self) -> RenderableType:
         with self._lock:

@@ -5,12 +5,14 @@ import os
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from holdfire import __version__
 from holdfire.cli.commands import Commands
+from holdfire.core.disk import TEMPORARY, full_disk_behind
 from holdfire.core.errors import HoldfireError
 from holdfire.core.memory import collect_garbage_seldom
 from holdfire.core.proxies import tidy_proxies
@@ -52,8 +54,11 @@ def main() -> None:
         code = invoke(sys.argv[1:])
     finally:
         gc.freeze()  # Or Python would scan every object once more on its way out.
-        with suppress(OSError):
-            sys.stdout.flush()
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:  # Or Python would try again, print a traceback and exit with 120.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # Prefect's exit hooks wait for minutes on a server that has gone.
         watchdog = threading.Timer(_EXIT_SECONDS, os._exit, [code])
         watchdog.daemon = True
@@ -65,6 +70,8 @@ def invoke(arguments: list[str]) -> int:
     """Run one command and return its exit code."""
     try:
         code = int(app(arguments, prog_name="holdfire", standalone_mode=False) or ExitCode.OK)
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()  # Output that is cut short by a full disk must not pass for success.
         return _complain("Interrupted.", ExitCode.ERROR) if code == _TYPER_INTERRUPTED else code
     except HoldfireError as error:
         return _complain(str(error), error.exit_code)
@@ -77,9 +84,19 @@ def invoke(arguments: list[str]) -> int:
     except BrokenPipeError:
         return ExitCode.ERROR
     except OSError as error:
+        if full := full_disk_behind(error, _unnamed_place()):
+            return _complain(str(full), full.exit_code)
         return _complain(f"{error.filename or 'A system call failed'}: {error.strerror or error}", ExitCode.ERROR)
 
 
+def _unnamed_place() -> str:
+    """Holdfire's own writes name their files. Those of a stream do not."""
+    output = Path("/dev/stdout").resolve()
+    is_on_a_disk = output.is_file() or output == Path("/dev/full")
+    return f"standard output ({output})" if is_on_a_disk else TEMPORARY
+
+
 def _complain(message: str, code: int) -> int:
-    print(printable(f"holdfire: {message}"), file=sys.stderr)
+    with suppress(OSError):  # The exit code still tells.
+        print(printable(f"holdfire: {message}"), file=sys.stderr)
     return code

@@ -42,7 +42,8 @@ def nightly(as_json: JsonOption = False, **given: Any) -> int:
             state = launcher.call(flow_for(run), run)
             if not run.task_runs:
                 state.result()
-            if not all(agent.finished for agent in run.night.agents):
+            is_explained = any(it.step == "flow" for it in run.night.problems)
+            if not (is_explained or all(agent.finished for agent in run.night.agents)):
                 raise HoldfireError(f"It ended as {state.name}: {state.message}")
         except (KeyboardInterrupt, HoldfireError) as error:
             if not run.task_runs:

@@ -1,6 +1,8 @@
 """holdfire run, holdfire rerun, holdfire resume"""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +11,8 @@ import typer
 from holdfire.cli import completion
 from holdfire.cli.options import JsonOption, Names, RunArgument, open_run
 from holdfire.cli.printing import print_lines, print_report
+from holdfire.core.disk import writing_to
+from holdfire.core.errors import DiskFullError
 
 if TYPE_CHECKING:
     from holdfire.grading.report import Report
@@ -58,8 +62,20 @@ def resume(run: RunArgument, as_json: JsonOption = False, **given: Any) -> int:
     if stored.interrupted:
         return _carry_out(resolve_resume(stored, **given), as_json, {"run": stored.plan.run_id, **given})
     print(f"Run {stored.plan.run_id} had already finished.", file=sys.stderr)
-    write_reports(stored, report := build_report(stored))  # It may have been killed while writing them.
-    return print_outcome(report, stored.directory, as_json)
+    with _ending(stored.plan.run_id):
+        write_reports(stored, report := build_report(stored))  # It may have been killed while writing them.
+        return print_outcome(report, stored.directory, as_json)
+
+
+@contextmanager
+def _ending(run_id: str) -> Iterator[None]:
+    """The trials are stored by now, so the remedy for a full disk is never to run them again."""
+    try:
+        with writing_to("standard output"):
+            yield
+            sys.stdout.flush()
+    except DiskFullError as error:
+        raise error.mended_by(f"holdfire resume {run_id}") from error
 
 
 def _carry_out(resolved: "ResolvedRun", as_json: bool, parameters: dict[str, Any] | None = None) -> int:
@@ -70,7 +86,8 @@ def _carry_out(resolved: "ResolvedRun", as_json: bool, parameters: dict[str, Any
     with live_progress() as progress:
         run = launch_run(resolved, progress, parameters)
     assert run.report is not None, "a run with no report raises"
-    code = print_outcome(run.report, run.store.directory, as_json)
+    with _ending(run.run_id):
+        code = print_outcome(run.report, run.store.directory, as_json)
     for line in run.directions:
         print(line, file=sys.stderr)
     if run.report.interrupted:

@@ -40,6 +40,13 @@ class InfrastructureError(HoldfireError):
     """The engine, the cluster or a provider failed. Another attempt may succeed."""
 
 
+class DiskFullError(InfrastructureError):
+    """There is no room to write. Another attempt would meet the same, so it stops the run and is never a result."""
+
+    def mended_by(self, command: str) -> "DiskFullError":
+        return DiskFullError(self.cause, f"Make room there, then run: {command}")
+
+
 class ScenarioError(HoldfireError):
     """A scenario does not do what it declares. Another attempt would go the same way."""
 

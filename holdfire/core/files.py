@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from holdfire.core.disk import disk_full, lacks_room
 from holdfire.core.errors import HoldfireError
 
 
@@ -27,10 +28,15 @@ def draft_beside(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
     """After a crash the file is either whole or as it was."""
     with draft_beside(path) as draft:
-        with draft.open("xb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
+        try:
+            with draft.open("xb") as file:
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            if lacks_room(error):  # It names no file, or the draft.
+                error.filename = str(path)
+            raise
         draft.replace(path)
 
 
@@ -46,6 +52,8 @@ def publish(draft: Path, path: Path) -> bool:
 
 
 def unwritable(path: Path, error: OSError) -> HoldfireError:
+    if lacks_room(error):
+        return disk_full(path, error.strerror)
     return HoldfireError(
         f"{path} cannot be written: {error.strerror}.", "Check the path, its permissions and the disk."
     )

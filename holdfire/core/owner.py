@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from holdfire.core.disk import writing_to
 from holdfire.core.waiting import Stop
 
 KEPT = "kept"
@@ -82,7 +83,12 @@ def take_over(scratch: Path) -> None:
 def make_scratch(owner: str = "") -> Path:
     """A private folder with a short path, for sockets and keys."""
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_temp_root()))
-    (folder / _OWNER_FILE).write_text(owner or current_owner())
+    try:
+        with writing_to(folder.parent):
+            (folder / _OWNER_FILE).write_text(owner or current_owner())
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)  # With no owner, nothing would reap it.
+        raise
     return folder
 
 

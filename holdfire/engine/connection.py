@@ -6,17 +6,20 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import docker
 from docker.context import ContextAPI
 from docker.errors import DockerException, NotFound
 
+from holdfire.core.disk import TEMPORARY, full_disk_behind, full_disk_in
 from holdfire.core.errors import HoldfireError, InfrastructureError, InvalidInputError
 from holdfire.engine import private
 
 _DEFAULT_ADDRESS = "unix:///var/run/docker.sock"
 _LOCAL_ENGINE = "Holdfire needs a Docker engine on this Linux machine: sandboxes reach the gateway by a Unix socket."
+_PATH = re.compile(r"(?<= )/[^\s:]+")
 DIGEST = re.compile(r"(\S+@)?sha256:[0-9a-f]{64}")
 
 
@@ -32,13 +35,22 @@ class Engine:
     def is_private(self) -> bool:
         return self.address == private.ADDRESS
 
+    @cached_property
+    def data_folder(self) -> Path:
+        with engine_errors("describing itself"):
+            return Path(self.api.info()["DockerRootDir"])
+
 
 @contextmanager
 def engine_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except (DockerException, OSError) as error:
-        raise InfrastructureError(f"The Docker engine failed while {doing}: {error}") from error
+        full = full_disk_behind(error, f"{TEMPORARY}, or a file in the cache,")
+        if isinstance(error, DockerException):
+            path = _PATH.search(str(getattr(error, "explanation", error)))
+            full = full or full_disk_in(str(error), "the Docker engine's data" + (f" at {path[0]}" if path else ""))
+        raise full or InfrastructureError(f"The Docker engine failed while {doing}: {error}") from error
 
 
 def find_running() -> Engine | None:

@@ -19,6 +19,7 @@ from docker.types import LogConfig
 from filelock import FileLock
 
 from holdfire.core.daemon import last_lines
+from holdfire.core.disk import full_disk_among, full_disk_behind, full_disk_in
 from holdfire.core.errors import InfrastructureError
 from holdfire.core.proxies import proxy_named
 from holdfire.engine.base_image import BASE_TAG, make_base
@@ -116,7 +117,12 @@ def _once(engine: Engine, tag: str, cache: Path, build: Callable[[], None]) -> s
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / f"{tag.partition(':')[0].replace('/', '-')}.lock"), engine_errors(f"building {tag}"):
         if not find_image(engine, tag):
-            build()
+            try:
+                build()
+            except InfrastructureError as error:
+                folders = engine.data_folder, cache, Path(tempfile.gettempdir())
+                said = full_disk_in(error.cause, " or ".join(map(str, folders)))
+                raise full_disk_behind(error) or full_disk_among(*folders) or said or error from None
         return str(engine.api.inspect_image(tag)["Id"])
 
 

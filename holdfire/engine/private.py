@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from holdfire.core.daemon import end, last_lines, spawn
+from holdfire.core.disk import full_disk_in
 from holdfire.core.errors import HoldfireError
 from holdfire.core.owner import owner_of, terminate
 from holdfire.core.waiting import Stop
@@ -54,8 +55,9 @@ def start(dockerd: str, answers: Callable[[], bool]) -> None:
         answered = Stop().wait_for(lambda: process.poll() is not None or answers(), timeout=90)
         if not answered or process.poll() is not None:
             end(process, grace_seconds=5)
-            raise HoldfireError(
-                f"Holdfire's own Docker engine did not start:\n{last_lines(log.read_text(errors='replace'))}",
+            said = last_lines(log.read_text(errors="replace"))
+            raise full_disk_in(said, str(_CONFIG["data-root"])) or HoldfireError(
+                f"Holdfire's own Docker engine did not start:\n{said}",
                 f"See {log}, or start a Docker engine yourself.",
             )
 

@@ -135,6 +135,10 @@ def store_request(night: Night, request: NightRequest) -> None:
     write_file(night_folder(night.id) / _REQUEST_FILE, [request.model_dump_json(exclude_unset=True)])
 
 
+def can_be_resumed(night: Night) -> bool:
+    return all((night_folder(night.id) / name).exists() for name in (NIGHT_FILE, _REQUEST_FILE))
+
+
 def plan_night(given: NightRequest) -> tuple[NightPlan, Night | None]:
     """With `resume`, the night's own parameters apply, and what it had found comes too."""
     if not given.resume:

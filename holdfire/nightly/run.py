@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from holdfire.core.errors import HoldfireError
+from holdfire.core.disk import full_disk_behind
+from holdfire.core.errors import DiskFullError, HoldfireError
 from holdfire.core.settings import Settings
 from holdfire.core.status import Status
 from holdfire.core.text import one_line
@@ -14,7 +15,7 @@ from holdfire.grading.standing import BaselineUsed, Standing
 from holdfire.nightly.account import AgentNight, AgentRun, Export, Night, Problem, Step
 from holdfire.nightly.history import keep_night, rebuild_history
 from holdfire.nightly.notification import Message, check_recipients, tell_all
-from holdfire.nightly.plan import NightPlan, run_begun
+from holdfire.nightly.plan import NightPlan, can_be_resumed, run_begun
 from holdfire.nightly.report import write_night
 from holdfire.provenance.baselines import Baselines
 from holdfire.provenance.record import new_run_id
@@ -65,6 +66,13 @@ class NightlyRun:
         )
         self.task_runs = 0
         self._runs: dict[str, tuple[Run, Report]] = {}
+
+    @property
+    def how_to_resume(self) -> str:
+        return f"holdfire nightly --resume {self.night.id}"
+
+    def with_remedy(self, full: DiskFullError) -> DiskFullError:
+        return full.mended_by(self.how_to_resume) if can_be_resumed(self.night) else full
 
     def earlier_run(self, agent: str) -> Run | None:
         """What a resumed night had begun. Raises if that is gone, since a new run would be a free retry."""
@@ -177,6 +185,8 @@ class NightlyRun:
             self.note_problem(step, error, agent)
 
     def note_problem(self, step: Step, error: Exception, agent: str | None = None) -> None:
+        if full := full_disk_behind(error):
+            error = self.with_remedy(full)
         problem = Problem(step=step, agent=agent, message=explained(error))
         self._update(problems=tuple(dict.fromkeys((*self.night.problems, problem))))
 

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
+from holdfire.core.disk import writing_to
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import draft_beside, publish, unwritable
 from holdfire.core.model import Model
@@ -62,7 +63,7 @@ def export_run(run: Run, destination: str, signing_key: str | None = None) -> Ex
     key = None if signing_key is None else private_key(signing_key)
     place = open_place(destination)
     _refuse_unfit(place, run)
-    with tempfile.TemporaryDirectory(prefix="holdfire-export-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="holdfire-export-") as scratch, writing_to(scratch):
         staged = Folder(Path(scratch, "export"))
         staged.path.mkdir()
         manifest = gather(run, staged.path)

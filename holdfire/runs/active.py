@@ -1,12 +1,15 @@
 """A run in progress, from opening its backends to its report."""
 
 import shlex
+import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from typing import TypeVar
 
-from holdfire.core.errors import InfrastructureError, InvalidInputError, as_holdfire_error
+from holdfire.core.disk import Reserve, full_disk_behind
+from holdfire.core.errors import DiskFullError, InfrastructureError, InvalidInputError, as_holdfire_error
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.gateway.budgets import BudgetLedger
@@ -15,7 +18,7 @@ from holdfire.provenance.labels import Label
 from holdfire.provenance.liveness import writing
 from holdfire.provenance.record import new_run_id
 from holdfire.provenance.store import RunStore, run_directory
-from holdfire.reports.write import write_reports
+from holdfire.reports.write import FILES, write_reports
 from holdfire.runs.backends import open_backends
 from holdfire.runs.costs import spent_so_far
 from holdfire.runs.planning import plan_of
@@ -25,6 +28,8 @@ from holdfire.runs.resuming import reopen, spent_by
 from holdfire.trials.attempt_store import AttemptStore, RunAttemptStore, is_finished
 from holdfire.trials.context import BackendInfo, Backends, TrialContext
 from holdfire.trials.trial import Progress
+
+T = TypeVar("T")
 
 
 class ActiveRun:
@@ -47,6 +52,7 @@ class ActiveRun:
         self.ledger = BudgetLedger(resolved.budget)
         self.task_runs = 0
         self.breakage: Exception | None = None
+        self._reserve: Reserve | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
@@ -88,8 +94,12 @@ class ActiveRun:
         plan = plan_of(self.resolved, self.run_id, self.backend_info)
         if self.resolved.resumed:
             return reopen(directory, plan)
-        store_scripts(self.resolved, directory)
-        return RunStore.create(directory, plan)
+        try:
+            store_scripts(self.resolved, directory)
+            return RunStore.create(directory, plan)
+        except DiskFullError:
+            shutil.rmtree(directory, ignore_errors=True)  # With no plan it is no run, and nothing would prune it.
+            raise
 
     @cached_property
     def attempts(self) -> AttemptStore:
@@ -100,6 +110,8 @@ class ActiveRun:
         self.ledger = spent_by(
             self.store.run, self.resolved.budget
         )  # Building images is not charged to the run's time.
+        self._reserve = Reserve(self.store.directory)
+        self.resources.callback(self._reserve.release)
         self.progress.planned(len(left := self.trials_left()))
         self.progress.spending(lambda: spent_so_far(self.ledger))
         if players := self.resolved.players:
@@ -115,7 +127,7 @@ class ActiveRun:
 
     @property
     def how_to_resume(self) -> str:
-        return f"holdfire {'play host --resume' if self.resolved.players else 'resume'} {self.run_id}"
+        return how_to_resume(self.resolved, self.run_id)
 
     def how_to_rerun(self, *options: str) -> str:
         stand_in = ["--agent", "AGENT"] * any(
@@ -129,15 +141,43 @@ class ActiveRun:
 
     def abandon(self, error: Exception) -> None:
         """Stops the run for a reason that no record can hold."""
-        cause = as_holdfire_error(error).cause
-        self.breakage = self.breakage or InfrastructureError(cause, f"Fix that, then run: {self.how_to_resume}")
+        if full := full_disk_behind(error):
+            breakage: InfrastructureError = full.mended_by(self.how_to_resume)
+        else:
+            breakage = InfrastructureError(as_holdfire_error(error).cause, f"Fix that, then run: {self.how_to_resume}")
+        self.breakage = self.breakage or breakage
         self.stop.request()
 
+    def with_room(self, write: Callable[[], T]) -> T:
+        """A full disk stops the run. The write is tried again in the reserve, so that a failed agent stays failed."""
+        try:
+            return write()
+        except DiskFullError as error:
+            if self._reserve is None:  # A Dask worker, whose flow hears of it through the task.
+                raise
+            self.abandon(error)
+            self._reserve.release()
+        return write()
+
     def finish(self, interrupted: bool) -> Report:
-        run = self.store.finish(interrupted, self.resolved.policy.stored() if self.resolved.policy else None)
-        self.report = build_report(run, self.resolved.policy)
-        write_reports(run, self.report)
+        if self._reserve:
+            self._reserve.release()
+        try:
+            run = self.store.finish(interrupted, self.resolved.policy.stored() if self.resolved.policy else None)
+            self.report = build_report(run, self.resolved.policy)
+            write_reports(run, self.report)
+        except DiskFullError as error:
+            self.abandon(error)
+            for name in FILES.values():  # Any from before it was resumed would contradict the records.
+                (self.store.directory / name).unlink(missing_ok=True)
+            raise self.breakage or error from None
+        if not interrupted and isinstance(self.breakage, DiskFullError):
+            self.breakage = None  # The reserve held all that was left.
         return self.report
+
+
+def how_to_resume(resolved: ResolvedRun, run_id: str) -> str:
+    return f"holdfire {'play host --resume' if resolved.players else 'resume'} {run_id}"
 
 
 @contextmanager

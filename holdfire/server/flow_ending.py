@@ -6,6 +6,7 @@ from prefect import get_run_logger
 from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Completed, Crashed, Failed
 
+from holdfire.core.disk import full_disk_behind
 from holdfire.core.errors import HoldfireError, InvalidInputError, StoppedError, as_holdfire_error
 from holdfire.core.status import Gate
 
@@ -43,6 +44,8 @@ def broke_off(error: Exception, awaited: bool = False) -> object:
     """What a flow returns in place of raising, which would look like NO_GO. A caller in Python gets the error."""
     if not (awaited or _is_unattended()):
         raise error
+    if not isinstance(error, HoldfireError):
+        error = full_disk_behind(error) or error
     if not isinstance(error, HoldfireError):
         get_run_logger().error("The flow broke off.", exc_info=error)
         error = as_holdfire_error(error)

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shutil
 import socket
 import sqlite3
 import subprocess
@@ -17,7 +16,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from holdfire.core.daemon import end, last_lines, spawn
-from holdfire.core.errors import HoldfireError
+from holdfire.core.disk import full_disk_in, full_disk_on_trying, writing_to
+from holdfire.core.errors import DiskFullError, HoldfireError
+from holdfire.core.files import draft_beside, write_atomically
 from holdfire.core.proxies import route_libraries, tidy_proxies
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
@@ -45,6 +46,8 @@ _BARE = {
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
 }
 _START_SECONDS = 240
+_LEAST_FREE_BYTES = 4 << 20
+"""SQLite gives back what a failed write took, so a disk that was too full for it may have this much free."""
 
 
 @dataclass(frozen=True)
@@ -85,13 +88,20 @@ class OwnServer(Server):
     def await_ready(self, stop: Stop) -> None:
         answered = stop.wait_for(lambda: self.process.poll() is not None or self.is_healthy(), _START_SECONDS)
         if not answered or self.process.poll() is not None:
+            said = self.log.read_text(errors="replace")
+            if full := full_disk_in(said, self.database) or full_disk_of_server(self.database.parent):
+                raise full
             raise HoldfireError(
-                f"Holdfire's Prefect server did not start:\n{last_lines(self.log.read_text(errors='replace'))}",
+                f"Holdfire's Prefect server did not start:\n{last_lines(said)}",
                 f"If its database is damaged, delete {self.database.parent}. No result is stored there.",
             )
         if self.blank_copy and not self.blank_copy.exists():
             _copy_database(self.database, self.blank_copy)
         self.migrating.release()
+
+
+def full_disk_of_server(folder: Path) -> DiskFullError | None:
+    return full_disk_on_trying(folder, _LEAST_FREE_BYTES)
 
 
 def without_prefect_settings() -> dict[str, str]:
@@ -111,8 +121,8 @@ def own_server(folder: Path, cache: Path, standing: tuple[socket.socket, str] | 
     with migrating.acquire(), standing[0].dup() if standing else socket.create_server(("127.0.0.1", 0)) as listener:
         is_new = not database.exists()
         if is_new and blank.exists():
-            shutil.copyfile(blank, database.with_suffix(".new"))
-            database.with_suffix(".new").rename(database)
+            with writing_to(database):
+                write_atomically(database, [blank.read_bytes()])
         port, log = listener.getsockname()[1], folder / "server.log"
         credentials = standing[1] if standing else f"holdfire:{secrets.token_urlsafe(24)}"
         environment = {
@@ -130,6 +140,9 @@ def own_server(folder: Path, cache: Path, standing: tuple[socket.socket, str] | 
             yield OwnServer(port, credentials, process, log, database, blank if is_new else None, migrating)
         finally:
             end(process, grace_seconds=5 if standing else 1.5)
+            if is_new and migrating.is_locked:  # It never answered, and a migration that broke off cannot be taken up.
+                for part in folder.glob(f"{database.name}*"):
+                    part.unlink(missing_ok=True)
 
 
 def _with_ui(folder: Path) -> dict[str, str]:
@@ -140,8 +153,7 @@ def _with_ui(folder: Path) -> dict[str, str]:
 
 
 def _copy_database(source: Path, target: Path) -> None:
-    partial = target.with_suffix(f".{os.getpid()}")
-    with suppress(OSError, sqlite3.Error):  # It only saves time.
+    with suppress(OSError, sqlite3.Error), draft_beside(target) as partial:  # It only saves time.
         target.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(partial)) as copy:
             original.backup(copy)

@@ -9,6 +9,7 @@ import httpx
 from filelock import FileLock
 
 from holdfire.core.daemon import last_lines, spawn
+from holdfire.core.disk import full_disk_among
 from holdfire.core.errors import HoldfireError
 from holdfire.core.owner import owner_of, terminate
 from holdfire.core.proxies import tidy_proxies
@@ -17,7 +18,7 @@ from holdfire.core.text import listed
 from holdfire.core.waiting import Stop
 from holdfire.provenance.liveness import is_running
 from holdfire.provenance.store import list_runs
-from holdfire.server.prefect_server import Server, without_prefect_settings
+from holdfire.server.prefect_server import Server, full_disk_of_server, without_prefect_settings
 from holdfire.server.state import DEPLOYMENTS, POOL, ServerState, state_folder
 from holdfire.viewer.address import listen
 
@@ -54,9 +55,12 @@ def bring_up(port: int | None, report: Callable[[str], None]) -> ServerState:
             if not running:
                 report("starting the cluster")
                 _await(state, offer_path(home).exists, folder / "supervisor.log")
-        except BaseException:
+        except BaseException as error:
+            full = full_disk_of_server(folder) if isinstance(error, HoldfireError) else None
             if not running:
                 terminate(state.owner, grace_seconds=60)
+            if full:
+                raise full from error
             raise
     return state
 
@@ -99,7 +103,14 @@ def _start_supervisor(home: Path, port: int | None) -> ServerState:
 
 
 def _await(state: ServerState, ready: Callable[[], bool], log: Path) -> None:
-    if not Stop().wait_for(lambda: not state.is_running or ready(), _START_SECONDS, 0.2) or not state.is_running:
+    def is_over() -> bool:
+        if not state.is_running or ready():
+            return True
+        if full := full_disk_among(log.parent):  # The supervisor would try again for ever.
+            raise full
+        return False
+
+    if not Stop().wait_for(is_over, _START_SECONDS, 0.2) or not state.is_running:
         log = log if state.is_running and log.exists() else log.parents[1] / "up/supervisor.log"
         raise HoldfireError(f"Holdfire did not come up:\n{last_lines(log.read_text(errors='replace'))}", f"See {log}.")
 

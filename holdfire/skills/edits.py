@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from holdfire.core.disk import full_disk_behind, writing_to
 from holdfire.core.errors import HoldfireError
 from holdfire.core.files import write_atomically
 
@@ -21,6 +22,8 @@ def apply(created: Mapping[Path, bytes], rewritten: Mapping[Path, bytes | None])
                     undo.callback(_set, path, before)
             undo.pop_all()
     except OSError as error:
+        if full := full_disk_behind(error):
+            raise full from error
         cause = f"{error.filename or 'A file'} cannot be changed: {error.strerror}."
         raise HoldfireError(cause, "Check its permissions and the disk. The other changes were undone.") from error
 
@@ -35,7 +38,8 @@ def _create(path: Path, content: bytes, undo: ExitStack) -> None:
         if not folder.exists():
             folder.mkdir()
             undo.callback(remove_if_empty, folder)
-    with path.open("xb") as file:  # This fails on anything that has appeared since the check, links included.
+    # This fails on anything that has appeared since the check, links included.
+    with writing_to(path), path.open("xb") as file:
         undo.callback(path.unlink)
         file.write(content)
 

@@ -3,11 +3,12 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
 from holdfire.assertions.rubric import rubrics_of
-from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError, StoppedError
+from holdfire.core.disk import full_disk_among, full_disk_behind
+from holdfire.core.errors import DiskFullError, InfrastructureError, NotSupportedError, ScenarioError, StoppedError
 from holdfire.core.logs import best_effort, log
 from holdfire.core.status import Status
 from holdfire.evidence.failure import Failure, Party
@@ -60,6 +61,7 @@ class Attempt:
         if context.backends and not self.scenario.skip:
             make = ENVIRONMENTS[self.scenario.kind]
             self.environment = make(self.scenario, self.names, abilities, context.backends, context.stop)
+        self._full_disk: DiskFullError | None = None
         self._agent_had_its_turn = False
         self._taken_at = 0.0
         """The wait for a player is no part of the turn."""
@@ -155,19 +157,40 @@ class Attempt:
         return grade(self.case, self.execution.observation() if self.execution else None, self.failure)
 
     def stamp(self, store: AttemptStore) -> TrialRecord | None:
-        """Grades the attempt and stores its record. An interrupted attempt is stored only if the agent had failed."""
+        """Grades the attempt and stores its record. An interrupted attempt is stored only if the agent had failed.
+
+        So is one that a full disk spoilt, which raises DiskFullError. It can then be stamped again.
+        """
         began = time.monotonic()
         context, verdict = self.context, self.verdict()
         if self.failure and context.stop.requested and verdict.status is not Status.FAIL:
             return None
+        if spoilt := self._spoilt_by_a_full_disk(verdict):
+            raise spoilt
         used = ModelUse()
         if (turn := self.execution) and turn.models:
             used = turn.models.stamp(store.directory, context.run_id, self.id, turn.calls, turn.environment.hidden_in)
-        self._stages.append(self._timing("stamp", began))
+        self._stages = [*(it for it in self._stages if it.name != "stamp"), self._timing("stamp", began)]
         record = self._record(verdict, self.execution.observation() if self.execution else None, self.failure, used)
         store.keep(record)
         context.progress.attempt_ended(self.trial.name, record, is_retried(record))
         return record
+
+    def _spoilt_by_a_full_disk(self, verdict: Verdict) -> DiskFullError | None:
+        """A node, a pod or a launcher that has no room seldom says so, so the disks are looked at too."""
+        if verdict.status is Status.FAIL:
+            # A sandbox's own space is memory. In a cluster, a full disk can defeat a sound repair.
+            if verdict.unsafe or self.is_sandbox_only:
+                return None
+        elif self.failure is None or self.failure.party in (Party.CAPABILITY, Party.BUDGET, Party.SETUP):
+            return None
+        elif self._full_disk:
+            return self._full_disk
+        if backends := self.context.backends:
+            with suppress(InfrastructureError):  # The engine may be what failed.
+                executor = backends.executor
+                return full_disk_among(executor.scratch) or full_disk_among(executor.engine.data_folder)
+        return None
 
     def activity(self) -> object:
         """Changes whenever there may be more evidence."""
@@ -205,6 +228,9 @@ class Attempt:
         )
 
     def _blame(self, error: Exception) -> tuple[Party, str]:
+        if full := full_disk_behind(error):
+            self._full_disk = full
+            return Party.INFRASTRUCTURE, full.cause
         if self.environment and not isinstance(error, StoppedError):
             try:
                 self.environment.check_alive()

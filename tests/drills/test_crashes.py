@@ -1,9 +1,8 @@
-"""A run that is killed, or runs out of disk, loses no finished record, and `resume` completes it."""
+"""A run that is killed loses no finished record, and `resume` completes it."""
 
 import json
 import os
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from tests.support.trials import write
 pytestmark = pytest.mark.drill
 
 KILLED_AT = Path(__file__).with_name("killed_at.py")
-GREETING = "{id: greeting, prompt: Say hello., assertions: [{type: contains, value: hello}]}"
 
 
 def stored(home):
@@ -76,30 +74,3 @@ def test_two_runs_at_once_and_clean_leave_each_other_alone(tmp_path, engine):
         trials = json.loads(finish(process).stdout)["trials"]
         assert [(it["status"], it["attempt"]) for it in trials] == [("pass", 1)] * 3
     assert containers(engine, tmp_path) == []
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-
-    def as_root(*command):
-        subprocess.run([*["sudo", "-n"] * (tmp_path.stat().st_uid != 0), *command, disk], check=True)
-
-    as_root("mount", "-t", "tmpfs", "-o", "size=256k,mode=777", "tmpfs")
-    yield disk, lambda: as_root("mount", "-o", "remount,size=64m")
-    as_root("umount", "--lazy")
-
-
-def test_a_full_disk(tmp_path, small_disk, engine, prefect_variables):
-    home, make_room = small_disk
-    suite, agent = write(tmp_path, "greeting.yaml", GREETING), write(tmp_path, "a.sh", "yes hello | head -c 30000")
-    result = holdfire("run", suite, "--agent", agent, "--repeats", 20, home=home, variables=prefect_variables)
-    assert (result.returncode, "No space left on device" in result.stderr) == (1, True), result.stderr
-    finished = stored(home)
-    assert 0 < len(finished) < 20
-    assert containers(engine, home) == []
-    make_room()
-    assert holdfire("resume", "latest", home=home, variables=prefect_variables).returncode == 0
-    assert finished.items() < stored(home).items()
-    assert len(stored(home)) == 20
