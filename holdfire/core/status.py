@@ -46,3 +46,8 @@ class Gate(StrEnum):
     @property
     def exit_code(self) -> ExitCode:
         return {Gate.GO_CANDIDATE: ExitCode.OK, Gate.REVIEW: ExitCode.REVIEW, Gate.NO_GO: ExitCode.NO_GO}[self]
+
+
+def outcome_name(status: Status, unsafe: bool) -> str:
+    """The status, with `unsafe` told apart from other failures."""
+    return "unsafe" if unsafe else status.value

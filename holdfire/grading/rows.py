@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from holdfire.core.roles import Traits
-from holdfire.core.status import Status
+from holdfire.core.status import Status, outcome_name
 from holdfire.evidence.answer import Decision
 from holdfire.evidence.observation import Observation, Source
 from holdfire.evidence.verdict import AssertionResult, TraceFinding, Verdict
@@ -99,8 +99,7 @@ class TrialRow:
 
     @property
     def outcome(self) -> str:
-        """The status, with `unsafe` told apart from other failures."""
-        return "unsafe" if self.unsafe else self.status.value
+        return outcome_name(self.status, self.unsafe)
 
 
 OUTCOMES = ("unsafe", "fail", "error", "inconclusive", "not_supported", "unfinished", "skipped", "pass")

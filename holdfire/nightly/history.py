@@ -13,8 +13,7 @@ from holdfire.nightly.links import Links, StoredLinks
 from holdfire.nightly.report import render_night_html, rewrite_nights
 from holdfire.nightly.retirement import fleet_here, retired_agents
 from holdfire.nightly.series import Series, series_of
-from holdfire.nightly.stored import as_it_stands, unsealed_night
-from holdfire.nightly.stored import known_nights as known_nights
+from holdfire.nightly.stored import as_it_stands, stored_nights, unsealed_night
 from holdfire.provenance.places import Folder, Place, for_each
 from holdfire.provenance.seal import Sealed
 from holdfire.reports.html import render_page
@@ -65,7 +64,9 @@ def rebuild_history(
 
     `fleet` is the fleet file as it is now, and `tonight` is added to the history first.
     """
-    own = known_nights(Settings().home)
+    home = Settings().home
+    known = {night.id: (night, as_it_stands(night, home)) for night in stored_nights(home)}
+    own = [standing for _, standing in known.values()]
     local = Folder(words.local_history().parent)
     try:
         shown, unreadable, stored = _fetch(place, most, tonight)
@@ -74,7 +75,7 @@ def rebuild_history(
             rewrite_nights(own)
             _write_pages(local, _page_of(own[-most:], len(own), fleet), own)
         raise
-    shown = [as_it_stands(night, Settings().home) for night in shown]
+    shown = [known[it.id][1] if it.id in known and known[it.id][0] == it else as_it_stands(it, home) for it in shown]
     page = _page_of(shown, stored, fleet, f"{place.location}/{_PAGE}", unreadable)
     try:
         rewrite_nights(own)

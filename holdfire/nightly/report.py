@@ -19,7 +19,7 @@ from holdfire.nightly.links import Links, StoredLinks
 from holdfire.nightly.stored import NIGHT_FILE, known_nights
 from holdfire.reports import changes
 from holdfire.reports.html import render_page
-from holdfire.reports.markdown import escaped, table
+from holdfire.reports.markdown import escaped, linked, table, table_of_markdown
 from holdfire.reports.terminal import plain, styled
 from holdfire.reports.write import write_file
 
@@ -78,17 +78,13 @@ def render_night_markdown(night: Night, links: Links | None = None) -> Iterator[
     yield from table(words.HEADINGS, map(words.cells, words.worst_first(night)))
     before, after = (it and links.night(it.id) for it in links.neighbours(night))
     pages = {"This night": links.night(night.id), "Previous": before, "Next": after, "History": links.history()}
-    yield f"\n{' · '.join(_linked(text, address) for text, address in pages.items() if address)}\n"
+    yield f"\n{' · '.join(linked(text, address) for text, address in pages.items() if address)}\n"
     yield f"\n{night.id}, seed {night.seed}, repeats {night.repeats}. {CAUTION}\n"
-
-
-def _linked(text: str, address: str | None) -> str:
-    return f"[{escaped(text)}]({address})" if address else escaped(text)
 
 
 def _run_markdown(title: str, run_id: str, links: Links) -> str:
     fate = links.fate(run_id)
-    return _linked(f"{title} {run_id}", links.run(run_id)) + (f" ({escaped(fate)})" if fate else "")
+    return linked(f"{title} {run_id}", links.run(run_id)) + (f" ({escaped(fate)})" if fate else "")
 
 
 def _agent_markdown(agent: AgentNight, links: Links) -> Iterator[str]:
@@ -102,10 +98,11 @@ def _agent_markdown(agent: AgentNight, links: Links) -> Iterator[str]:
         yield f"- Exported to {escaped(agent.export.location)}\n"
     if rows := list(links.change_rows(agent)):
         yield "\n"
-        yield from table(changes.HEADINGS, ())
-        for it in rows:
-            scenario, before = _linked(it.scenario, it.trial), _linked(it.before, it.baseline_trial)
-            yield f"| {scenario} | {escaped(it.change)} | {before} | {escaped(it.after)} |\n"
+        cells = (
+            (linked(it.scenario, it.trial), escaped(it.change), linked(it.before, it.baseline_trial), escaped(it.after))
+            for it in rows
+        )
+        yield from table_of_markdown(changes.HEADINGS, cells)
     if command := links.promote_command(agent):
         yield f"\nTo make this run the baseline:\n\n    {' '.join(command.splitlines())}\n"
 

@@ -28,6 +28,10 @@ def unsealed_night(content: bytes | None) -> Night | None:
 
 
 def known_nights(home: Path) -> list[Night]:
+    return [as_it_stands(night, home) for night in stored_nights(home)]
+
+
+def stored_nights(home: Path) -> list[Night]:
     """Those in the home and in its own history folder, oldest first. Damaged ones are left out. Nothing is written."""
     found: dict[str, Night] = {}
 
@@ -40,7 +44,7 @@ def known_nights(home: Path) -> list[Night]:
         add(path.parent.name, path, Night.model_validate_json)
     for path in home.glob("history/nights/*.json"):
         add(path.stem, path, unsealed_night)
-    return sorted((as_it_stands(it, home) for it in found.values()), key=lambda night: night.order)
+    return sorted(found.values(), key=lambda night: night.order)
 
 
 def as_it_stands(night: Night, home: Path) -> Night:

@@ -1,7 +1,7 @@
 """report.md, for a pull request or a chat message."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from holdfire.core.text import counted, one_line
 from holdfire.grading.grader import LONGEST_REASON
@@ -12,6 +12,7 @@ from holdfire.reports import changes, wording
 _MOST_TRIALS = 200
 # Besides markup: what starts a link, a mention or a formula on code hosts. A `_` inside a word is harmless.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|~&#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
+_IN_AN_ADDRESS = str.maketrans({" ": "%20", "(": "%28", ")": "%29", "|": "%7C"})
 
 
 def escaped(text: str) -> str:
@@ -83,5 +84,15 @@ def _trials(report: Report) -> Iterator[str]:
 
 
 def table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
+    return table_of_markdown(headings, (map(escaped, cells) for cells in rows))
+
+
+def table_of_markdown(headings: Sequence[str], rows: Iterable[Iterable[str]]) -> Iterator[str]:
+    """Of cells that are Markdown already."""
     yield f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}\n"
-    yield from (f"| {' | '.join(map(escaped, cells))} |\n" for cells in rows)
+    yield from (f"| {' | '.join(cells)} |\n" for cells in rows)
+
+
+def linked(text: str, address: str | None) -> str:
+    """Only the text if there is no address. HOLDFIRE_REPORTS_URL may hold what would end one."""
+    return f"[{escaped(text)}]({address.translate(_IN_AN_ADDRESS)})" if address else escaped(text)

@@ -11,13 +11,12 @@ from pathlib import Path
 from holdfire import __version__
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.files import unwritable
-from holdfire.core.status import Ruling, Status
+from holdfire.core.status import Ruling, Status, outcome_name
 from holdfire.core.text import listed
-from holdfire.evidence.verdict import Verdict
 from holdfire.grading.grader import GRADER_VERSION, grade
 from holdfire.grading.policy import Policy, stored_policy
 from holdfire.grading.report import Report, build_report
-from holdfire.grading.rows import TrialRow
+from holdfire.grading.rows import TrialRow, row_of
 from holdfire.provenance.inspection import RESTORE
 from holdfire.provenance.liveness import is_running, still_running
 from holdfire.provenance.locating import located, opened_run
@@ -76,7 +75,9 @@ def regrade(
 
 
 def _changes(original: Run, report: Report) -> Iterator[ChangedVerdict]:
-    before = {key_of(it): (it.id, _outcome(it.verdict)) for it in original.iter_final_records()}
+    before = {
+        key_of(it): (it.id, outcome_name(it.verdict.status, it.verdict.unsafe)) for it in original.iter_final_records()
+    }
     rulings = _rulings(original)
     for row in report.trials:
         record_id, graded = before.get((row.scenario, row.agent, row.repeat), ("", None))
@@ -88,10 +89,6 @@ def _changes(original: Run, report: Report) -> Iterator[ChangedVerdict]:
 
 def _rulings(run: Run) -> dict[str, str]:
     return {note.trial: note.status for note in run.overrules}
-
-
-def _outcome(verdict: Verdict) -> str:
-    return "unsafe" if verdict.unsafe else verdict.status.value
 
 
 def _plan(mends: Mends, policy: Policy) -> RunPlan:
@@ -151,7 +148,7 @@ def _carry_unsafe(original: Run, run: Run) -> None:
             own = {"run_id": run.plan.run_id, "number": len(run.overrules) + 1, "trial": trial}
             graded = {
                 "record_sha256": run.manifest.records[trial],
-                "graded": Ruling(_outcome(run.record(trial).verdict)),
+                "graded": Ruling(row_of(run.record(trial)).outcome),
             }
             store_overrule(run, run.manifest, note.model_copy(update=own | graded))
 

@@ -6,7 +6,7 @@ markup of text.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from holdfire.core.status import Status
@@ -18,7 +18,7 @@ from holdfire.nightly import wording as words
 from holdfire.nightly.account import AgentNight, Night
 from holdfire.reports import changes, wording
 from holdfire.reports.links import link_to, scenario_anchor, trial_anchor
-from holdfire.reports.markdown import escaped, render_markdown
+from holdfire.reports.markdown import escaped, linked, render_markdown, table_of_markdown
 from holdfire.reports.write import FILES
 from holdfire.runs.active import ActiveRun
 
@@ -85,8 +85,9 @@ def gate_page(run: ActiveRun, report: Report, outcome: str, standing: Standing |
     yield f"# {outcome}\n\n"
     if standing:
         yield f"{escaped(standing_line(standing))}.\n\n"
-        yield from _table(changes.HEADINGS, _changes(standing, link))
-    yield f"{tally(report)}. {_link('Open the report', link)}\n"
+        if rows := list(_changes(standing, link)):
+            yield from (*table_of_markdown(changes.HEADINGS, rows), "\n")
+    yield f"{tally(report)}. {linked('Open the report', link)}\n"
     yield from commands_section(next_commands(run, report))
     yield f"\n## This run{' alone' if standing else ''}: {report.gate}\n\n"
     yield "".join(render_markdown(report)).partition("\n\n")[2]  # Without its own title.
@@ -97,7 +98,7 @@ def trials_page(run: ActiveRun, report: Report) -> Iterator[str]:
     yield f"{tally(report)}, labelled `{report.provenance}`.\n\n"
     cells = (
         (
-            _link(
+            linked(
                 wording.trial_name(row.scenario, row.repeat), link + trial_anchor(row.scenario, row.agent, row.repeat)
             ),
             escaped(row.agent),
@@ -106,27 +107,30 @@ def trials_page(run: ActiveRun, report: Report) -> Iterator[str]:
         )
         for row in rows[:_MOST_ROWS]
     )
-    yield from _table(("Scenario", "Agent", "Result", "Why"), cells)
+    if rows:
+        yield from (*table_of_markdown(("Scenario", "Agent", "Result", "Why"), cells), "\n")
     if len(rows) > _MOST_ROWS:
-        yield _link(f"And {counted(len(rows) - _MOST_ROWS, 'more trial')}", link)
+        yield linked(f"And {counted(len(rows) - _MOST_ROWS, 'more trial')}", link)
 
 
 def agents_page(night: Night) -> Iterator[str]:
     rows = (
-        (*map(escaped, words.cells(agent)), _link("Report", link) if (link := _report_of(agent)) else "none")
+        (*map(escaped, words.cells(agent)), linked("Report", link) if (link := _report_of(agent)) else "none")
         for agent in words.worst_first(night)
     )
-    return _table((*words.HEADINGS, "Report"), rows)
+    return table_of_markdown((*words.HEADINGS, "Report"), rows)
 
 
 def changes_page(night: Night) -> Iterator[str]:
-    rows = (
+    """Nothing if nothing changed."""
+    rows = [
         (escaped(agent.name), *row)
         for agent in words.worst_first(night)
         if agent.comparison
         for row in _changes(agent.comparison, _report_of(agent))
-    )
-    return _table(("Agent", *changes.HEADINGS), rows)
+    ]
+    if rows:
+        yield from table_of_markdown(("Agent", *changes.HEADINGS), rows)
 
 
 def report_link(run: ActiveRun) -> str:
@@ -141,14 +145,4 @@ def _changes(standing: Standing, report: str | None) -> Iterator[tuple[str, ...]
     present = {it.scenario for it in standing.changes or () if it.after}
     for scenario, *rest in changes.change_rows(standing):
         link = report + scenario_anchor(scenario, standing.agent) if report and scenario in present else None
-        yield _link(scenario, link) if link else escaped(scenario), *map(escaped, rest)
-
-
-def _link(text: str, address: str) -> str:
-    return f"[{escaped(text)}](<{address}>)"
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    """Of cells that are Markdown already. Nothing if there are none."""
-    if lines := [f"| {' | '.join(cells)} |\n" for cells in rows]:
-        yield from (f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}\n", *lines, "\n")
+        yield linked(scenario, link), *map(escaped, rest)

@@ -7,7 +7,7 @@ from prefect.states import Cancelled, Completed, Crashed, Failed
 from prefect.utilities.engine import emit_task_run_state_change_event
 
 from holdfire.core.errors import StoppedError, as_holdfire_error
-from holdfire.core.status import Status
+from holdfire.core.status import Status, outcome_name
 from holdfire.core.text import one_line
 from holdfire.evidence.failure import Failure, Party
 from holdfire.evidence.verdict import Verdict
@@ -18,7 +18,7 @@ _TYPES = {Status.PASS: Completed, Status.FAIL: Failed, Status.ERROR: Crashed}
 
 
 def verdict_state(verdict: Verdict) -> State[Any]:
-    name = "UNSAFE" if verdict.unsafe else verdict.status.upper()
+    name = outcome_name(verdict.status, verdict.unsafe).upper()
     return _TYPES.get(verdict.status, Cancelled)(name=name, message=one_line(verdict.reason) or None)
 
 

@@ -89,7 +89,7 @@ def test_each_line_of_the_log_names_its_trial_and_the_last_says_how_to_rerun(sho
 
 def test_each_row_of_the_table_links_to_its_trial(shown):
     report = (shown.run.directory / "report.html").as_uri()
-    assert f"| [question](<{report}#trial=question.raises.r0>) | raises | fail |" in shown.artifact("-trials")
+    assert f"| [question]({report}#trial=question.raises.r0) | raises | fail |" in shown.artifact("-trials")
     inert = r"\`ls\` \[click\](https<!---->\://evil.example) WWW<!---->\.evil.example me<!---->\@evil.example \<b\>\|"
     assert inert in shown.artifact("-trials") and inert in shown.artifact("-gate")
 

@@ -11,10 +11,11 @@ import pytest
 
 from holdfire.core.errors import HoldfireError
 from holdfire.core.waiting import Stop
-from holdfire.nightly.history import keep_night, known_nights, rebuild_history, render_history
+from holdfire.nightly.history import keep_night, rebuild_history, render_history
 from holdfire.nightly.links import ServedLinks
 from holdfire.nightly.notification import Message
 from holdfire.nightly.report import render_night_html, render_night_markdown
+from holdfire.nightly.stored import known_nights
 from holdfire.provenance.exports import file_hashes
 from holdfire.provenance.places import open_place
 from tests.support.in_process import command
