@@ -3,31 +3,22 @@
 import os
 import select
 import socket
-import threading
 from contextlib import suppress
-from socketserver import StreamRequestHandler, ThreadingTCPServer
+from socketserver import StreamRequestHandler
 from unittest import mock
 
 import pytest
 
+from tests.support.loopback import LoopbackServer
 
-class StandInProxy(ThreadingTCPServer):
+
+class StandInProxy(LoopbackServer):
     """With no port to connect to, it notes what it is asked and hangs up."""
 
-    daemon_threads = True
-
     def __init__(self, behind=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.behind, self.asked = behind, []
         self.address = f"127.0.0.1:{self.server_address[1]}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(StreamRequestHandler):
