@@ -64,7 +64,7 @@ def init(
     files = _project_files(folder)
     if taken := [str(target) for target in files if os.path.lexists(target)]:
         raise _exists(taken)
-    _copy(files)
+    _write(files, {})
     if as_json:
         print_fields(files=[*map(str, files)])
     else:
@@ -76,7 +76,7 @@ def init(
 def _from_app(folder: Path, request: "Request", as_json: bool) -> int:
     import signal
 
-    from holdfire.scaffold.suite import make_suite, write_files
+    from holdfire.scaffold.suite import make_suite
 
     suite = folder / _SUITE
     if os.path.lexists(suite) and not (suite.is_dir() and not any(suite.iterdir())):
@@ -87,8 +87,7 @@ def _from_app(folder: Path, request: "Request", as_json: bool) -> int:
     # A project that is there already keeps its fleet, policy and agent.
     files = {to: it for to, it in _project_files(folder).items() if to.parent != suite and not os.path.lexists(to)}
     if made.proven:
-        write_files(suite, made.files)
-        _copy(files)
+        _write(files, {suite / name: text for name, text in made.files.items()})
     if as_json:
         print_json(made, exclude={"files"})
         return ExitCode.OK if made.proven else ExitCode.NO_GO
@@ -131,11 +130,12 @@ def _project_files(folder: Path) -> dict[Path, Path]:
     return files
 
 
-def _copy(files: dict[Path, Path]) -> None:
-    for target, source in files.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("xb") as file:
-            file.write(source.read_bytes())
+def _write(copies: dict[Path, Path], texts: dict[Path, str]) -> None:
+    """All or none: half a project would be refused the next time."""
+    from holdfire.skills.edits import apply
+
+    contents = {target: text.encode() for target, text in texts.items()}
+    apply(contents | {target: source.read_bytes() for target, source in copies.items()}, {})
 
 
 def _exists(taken: list[str]) -> InvalidInputError:

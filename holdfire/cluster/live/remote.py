@@ -7,14 +7,12 @@ import socket
 import ssl
 from collections.abc import Callable
 from urllib.parse import SplitResult, unquote, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 from holdfire.cluster.live.credentials import Credential, Renewing, credential_of
 from holdfire.cluster.live.kubeconfig import Entry, read_context
 from holdfire.core.endpoint import Access
 from holdfire.core.errors import InvalidInputError
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+from holdfire.core.proxies import proxy_for
 
 
 class Remote(Access):
@@ -110,8 +108,10 @@ def _address(cluster: Entry, url: str | None, scheme: str, what: str) -> SplitRe
 
 
 def _proxy(cluster: Entry, server: SplitResult) -> SplitResult | None:
-    direct = server.hostname in _LOOPBACK or proxy_bypass(server.hostname or "")
-    url = cluster.text("proxy-url") or (None if direct else getproxies().get("https"))
+    """As kubectl does, it takes no notice of ALL_PROXY."""
+    url = cluster.text("proxy-url")
+    if url is None and (proxy := proxy_for(server.geturl(), or_all=False)):
+        url = proxy.url
     return _address(cluster, url, "http", "a proxy") if url else None
 
 
