@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from holdfire.evidence.manifests import Object
-from holdfire.scaffold.app import NAMESPACE, TeamApp, slug, title
+from holdfire.evidence.manifests import Object, dig
+from holdfire.scaffold.app import NAMESPACE, TeamApp, name_of, slug, title
 from holdfire.scaffold.faults import FAULT_KINDS, IMAGES, PORTS, SELECTORS, Fault, FaultKind
 from holdfire.scaffold.survey import Survey
 
@@ -42,15 +42,17 @@ class Choices:
 def choices(app: TeamApp, survey: Survey) -> Iterator[Choices]:
     """Each kind starts with the part of the app that has been broken least."""
     broken = Counter[str]()
+    headless = {name_of(it) for it in app.of_kind("Service") if dig(it, "spec", "clusterIP") == "None"}
+    lesser = headless - {*map(name_of, app.workloads)}  # Mostly for the members to find each other.
 
     def spread(kind: str, source: FaultKind, write: Callable[[Fault], Object]) -> Choices:
-        faults = sorted(source.find(app, survey), key=lambda it: broken[it.subject])
+        faults = sorted(source.find(app, survey), key=lambda it: (it.subject in lesser, broken[it.subject]))
         broken.update(it.subject for it in faults[:1])
         distinct = {(keys := write(it))["id"]: keys for it in faults}
         return Choices(kind, source.needs, [Draft(kind, keys) for keys in distinct.values()])
 
     yield from (spread(kind.name, kind, _repair) for kind in FAULT_KINDS)
-    yield spread("a false alarm", PORTS, lambda fault: _false_alarm(fault, app))
+    yield spread("a false alarm", PORTS if any(PORTS.find(app, survey)) else SELECTORS, lambda fault: _false_alarm(fault, app))
     yield spread("a freeze", SELECTORS if survey.served else IMAGES, _freeze)
 
 

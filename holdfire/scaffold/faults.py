@@ -49,7 +49,8 @@ def _selectors(_: TeamApp, survey: Survey) -> Iterator[Fault]:
 
 
 def _ports(_: TeamApp, survey: Survey) -> Iterator[Fault]:
-    for served in _http_first(survey):
+    # The clients of a headless Service go straight to its pods, so a wrong target port would hurt nobody.
+    for served in (it for it in _http_first(survey) if it.service["spec"].get("clusterIP") != "None"):
         name, path = name_of(served.service), f"/spec/ports/{served.port}/targetPort"
         good = served.service["spec"]["ports"][served.port].get("targetPort", served.target)
         fault = {"operations": _set(path, _other_port(served.target))}
@@ -140,7 +141,7 @@ def _rights(_: TeamApp, survey: Survey) -> Iterator[Fault]:
 
 
 SELECTORS = FaultKind("selectors", _selectors, "a Service with pods behind it")
-PORTS = FaultKind("ports", _ports, "a Service with pods behind it")
+PORTS = FaultKind("ports", _ports, "a Service that has an address, and pods behind it")
 IMAGES = FaultKind("images", _images, "a workload")
 FAULT_KINDS = (
     SELECTORS,

@@ -125,7 +125,7 @@ def _into_one_namespace(app: TeamApp) -> None:
                 "Give --from the manifests of one environment, or its Kustomize folder.",
             )
     app.objects = list(distinct.values())
-    app.notes += [f"The namespaces {listed(sorted(own))} became one"] * (len(own) > 1)
+    app.notes += [f"One namespace for all, those in {listed(sorted(own - {RENDERED_IN}))} too"] * (len(own) > 1)
 
 
 def _fit_object(item: Object) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Reads an app's objects from manifests, a Kustomize folder, a Helm chart or a running namespace."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ from holdfire.cluster.live.remote import Remote
 from holdfire.core.documents import Document, parse_documents, read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import listed
-from holdfire.evidence.manifests import Object, dig, mappings
-from holdfire.scaffold.app import TeamApp, slug
+from holdfire.evidence.manifests import Object, dig, mappings, pod_template
+from holdfire.scaffold.app import TeamApp, name_of, slug, title
 from holdfire.scaffold.rendering import CHART, KUSTOMIZATIONS, render_chart, render_kustomization
 from holdfire.scenarios.dumps import without_servers_work
 from holdfire.scenarios.workloads import SUFFIXES, manifests_in
@@ -90,17 +91,29 @@ def _written(path: Path) -> TeamApp:
     if len(files) > _MOST_FILES:
         raise InvalidInputError(f"There are over {_MOST_FILES:,} files here.", "Give the manifests' folder.", file=path)
     app, others = TeamApp(_name(path), []), []
+    folders: dict[Path, list[Object]] = defaultdict(list)
     for file in files:
         for document in _documents(read_text(file), file):
             if dig(document.data, "kind") == "Config" and dig(document.data, "contexts"):
                 remedy = f"Write --from NAMESPACE --kube-context NAME --kubeconfig {file}."
                 raise InvalidInputError("This is a kubeconfig.", remedy, file=file)
             if dig(document.data, "kind") and (dig(document.data, "metadata") or dig(document.data, "items")):
-                app.objects += [item for item, _, _ in manifests_in(document, document.data)]
+                folders[file.parent] += [item for item, _, _ in manifests_in(document, document.data)]
             else:
                 others.append(file.name)
+    # `kubectl apply -f` reads the top alone. Below it may lie more parts of the app, or other versions of it.
+    at_the_top = {*map(_part, folders.get(path, ()))}
+    for folder, objects in folders.items():
+        if folder != path and at_the_top.intersection(map(_part, objects)):
+            app.notes.append(f"The folder {folder.relative_to(path)} is not read, since it repeats what is above it")
+        else:
+            app.objects += objects
     app.notes += [f"Not manifests, so not read: {listed(others)}"] * bool(others)
     return app
+
+
+def _part(item: Object) -> str:
+    return name_of(item) if pod_template(item) else title(item)
 
 
 def _running(namespace: str, context: str, kubeconfig: str | None) -> TeamApp:

@@ -61,6 +61,13 @@ def test_a_folder_is_read_to_its_depths_without_what_is_no_manifest(tmp_path):
     assert "compose.yaml" in app.notes[0]
 
 
+def test_a_folder_below_that_repeats_the_app_is_another_version_of_it(tmp_path):
+    app = read(
+        files(tmp_path, web=WEB, old__web=WEB.replace("Deployment", "ReplicaSet"), db__db=WEB.replace("web", "db"))
+    )
+    assert sorted(map(title, app.objects)) == ["Deployment/db", "Deployment/web"]
+
+
 @pytest.mark.parametrize(
     ("texts", "options", "message"),
     [
