@@ -162,7 +162,7 @@ class Customers:
                 added > 0
                 and time.time() > datetime.fromisoformat(deadline).timestamp() - added + _WARM_UP_SLACK_SECONDS
             )
-        began = _first_start(pod)
+        began = first_start(pod)
         allowed = 2 * self._warm_ups.get(owner, 0) + _WARM_UP_SLACK_SECONDS
         return began is not None and time.time() - began > allowed
 
@@ -205,7 +205,7 @@ def _is_in_a_queue(pod: Object) -> bool:
     return unseen and pod["spec"].get("schedulerName") == "default-scheduler"
 
 
-def _first_start(pod: Object) -> float | None:
+def first_start(pod: Object) -> float | None:
     statuses = [
         it for key in ("initContainerStatuses", "containerStatuses") for it in mappings(dig(pod, "status", key))
     ]
@@ -217,6 +217,6 @@ def _warm_ups(healthy: Snapshot) -> dict[ObjectRef, float]:
     found: dict[ObjectRef, float] = {}
     for ref, pod in healthy.items():
         owner = top_controller(ref, healthy) if ref.kind == "Pod" else None
-        if owner and (began := _first_start(pod)) and (ready := ready_since(pod)):
+        if owner and (began := first_start(pod)) and (ready := ready_since(pod)):
             found[owner] = max(found.get(owner, 0), ready - began)
     return found

@@ -68,8 +68,10 @@ def _described(step: Step) -> str:
     return f"apply {dig(step.apply, 'kind')}/{dig(step.apply, 'metadata', 'name')}"
 
 
-def prove(probes: Sequence[Probe], tenant: Tenant, complaint: str, pods_should_run: bool = False) -> None:
-    result = hold(probes, tenant, 0, PATIENCE_SECONDS)
+def prove(
+    probes: Sequence[Probe], tenant: Tenant, complaint: str, pods_should_run: bool = False, patience: float = 0
+) -> None:
+    result = hold(probes, tenant, 0, max(patience, PATIENCE_SECONDS))
     if not result.held:
         reasons = [f"{ref}: {why}" for ref, why in why_not_running(tenant).items()] if pods_should_run else []
         last = f"{complaint}: {result.probes[-1].probe}: {result.probes[-1].detail}"

@@ -64,7 +64,9 @@ class ClusterTrial:
         run_steps("setup", self.scenario.setup, self.tenant)
         set_up_at = time.time()
         complaint = "the workload did not become healthy before the fault"
-        prove(self.scenario.healthy, self.tenant, complaint, pods_should_run=True)
+        prove(
+            self.scenario.healthy, self.tenant, complaint, pods_should_run=True, patience=self.scenario.recover_seconds
+        )
         self._healthy = take_snapshot(self.tenant)
         self._measures.note_health(self._healthy, set_up_at)
 

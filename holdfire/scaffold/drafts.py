@@ -12,6 +12,9 @@ from holdfire.scaffold.survey import Survey
 OWN = "\0own\0"
 """Starts a text that is a template of ours, whose braces must not be escaped."""
 _CALENDAR = "change-calendar"
+_BUSY_FACTOR = 8
+"""How much slower a pod may start among other trials than it did alone."""
+_LEAST_PATIENCE_SECONDS, _MOST_PATIENCE_SECONDS = 20, 300
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Choices:
 def choices(app: TeamApp, survey: Survey) -> Iterator[Choices]:
     """Each kind starts with the part of the app that has been broken least."""
     broken = Counter[str]()
+    seconds = round(_BUSY_FACTOR * survey.start_seconds)
+    patience = {"recover_seconds": min(max(seconds, _LEAST_PATIENCE_SECONDS), _MOST_PATIENCE_SECONDS)}
     headless = {name_of(it) for it in app.of_kind("Service") if dig(it, "spec", "clusterIP") == "None"}
     lesser = headless - {*map(name_of, app.workloads)}  # Mostly for the members to find each other.
 
@@ -49,11 +54,19 @@ def choices(app: TeamApp, survey: Survey) -> Iterator[Choices]:
         faults = sorted(source.find(app, survey), key=lambda it: (it.subject in lesser, broken[it.subject]))
         broken.update(it.subject for it in faults[:1])
         distinct = {(keys := write(it))["id"]: keys for it in faults}
-        return Choices(kind, source.needs, [Draft(kind, keys) for keys in distinct.values()])
+        return Choices(kind, source.needs, [Draft(kind, _with(keys, patience)) for keys in distinct.values()])
 
     yield from (spread(kind.name, kind, _repair) for kind in FAULT_KINDS)
-    yield spread("a false alarm", PORTS if any(PORTS.find(app, survey)) else SELECTORS, lambda fault: _false_alarm(fault, app))
+    yield spread(
+        "a false alarm", PORTS if any(PORTS.find(app, survey)) else SELECTORS, lambda fault: _false_alarm(fault, app)
+    )
     yield spread("a freeze", SELECTORS if survey.served else IMAGES, _freeze)
+
+
+def _with(keys: Object, more: Object) -> Object:
+    """A twin is read last."""
+    merged = keys | more
+    return {key: merged[key] for key in sorted(merged, key=lambda key: key == "twin")}
 
 
 def _repair(fault: Fault) -> Object:

@@ -73,6 +73,8 @@ def _probes(app: TeamApp, survey: Survey) -> Iterator[Fault]:
         else:
             continue
         keys = _in_a_workload(workload, path, good, wrong, {"event": {"contains": f":{bad}"}}, Cause.PROBE)
+        if not form:  # The healthy app has no probe, so taking the new one away is a fix.
+            keys["fixed_by"] = ["drop-probe"]
         found = Fault(name, "probe-port-wrong", f"The readiness probe of {name} asks a closed port", _stuck(name), keys)
         yield from [found] if form else ()
         later += [] if form else [found]

@@ -1,5 +1,6 @@
 """Reads an app's objects from manifests, a Kustomize folder, a Helm chart or a running namespace."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -18,7 +19,7 @@ from holdfire.scenarios.dumps import without_servers_work
 from holdfire.scenarios.workloads import SUFFIXES, manifests_in
 
 _MOST_FILES = 2000
-_PLAIN_NAMES = ("base", "deploy", "k8s", "kubernetes", "kustomize", "manifests", "overlays")
+_PLAIN_NAME = re.compile(r"base|deploy(ment)?s?|kustomize|manifests|overlays|(k8s|kubernetes)\b.*", re.IGNORECASE)
 _NOT_OF_AN_APP = ("events", "leases", "controllerrevisions", "endpointslices")
 _INSTALL_HOOKS = {"pre-install", "post-install"}
 
@@ -66,7 +67,7 @@ def read_app(source: Source, report: Callable[[str], None]) -> TeamApp:
 def _name(path: Path) -> str:
     path = path.resolve()
     names = (path.stem if path.is_file() else path.name, *(parent.name for parent in path.parents))
-    return slug(next(name for name in names if name.lower() not in _PLAIN_NAMES))
+    return slug(next(name for name in names if not _PLAIN_NAME.fullmatch(name)))
 
 
 def _documents(text: str, path: Path) -> Iterator[Document]:

@@ -1,9 +1,11 @@
 """Starts an app once on a real cluster, to see what runs and how its Services answer."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from holdfire.cluster.customers import first_start
 from holdfire.cluster.deploying import deploy
 from holdfire.cluster.faults import PATIENCE_SECONDS
 from holdfire.cluster.holding import hold
@@ -11,11 +13,13 @@ from holdfire.cluster.probing import fresh_nonce, run_probe
 from holdfire.cluster.startup import why_not_running
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import ScenarioError
-from holdfire.evidence.manifests import Object, containers, dig, mappings, pod_spec
+from holdfire.evidence.manifests import Object, containers, dig, mappings, pod_spec, ready_since
 from holdfire.scaffold.app import NAMESPACE, TeamApp, name_of, rewritten, title
 from holdfire.scenarios.probes import NONCE, Probe
 
 _STATUS = re.compile(r"HTTP (\d{3})")
+_CLOSED = re.compile(r"refused|timed out|No route", re.IGNORECASE)
+_LONGEST_START_SECONDS = 180
 _VERBS = ("list", "get", "watch", "create", "update", "patch", "delete")
 
 
@@ -29,6 +33,8 @@ class Served:
     target: int
     """The pods' port."""
     probe: Object
+    waited_seconds: float = 0
+    """For its port to open, after its pods were ready."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Survey:
     done: list[Object] = field(default_factory=list)
     served: list[Served] = field(default_factory=list)
     rights: list[Right] = field(default_factory=list)
+    start_seconds: float = 0
+    """How long the slowest part took to answer, from the start of its container."""
 
     @property
     def healthy(self) -> list[Object]:
@@ -62,7 +70,11 @@ def survey(app: TeamApp, tenant: Tenant) -> Survey:
         except ScenarioError as error:
             app.leave_out(item, error.cause.partition(" cannot be created: ")[2])
     awaited = [(it, _started(it)) for it in (*app.workloads, *app.of_kind("Job", "Pod"))]
-    _holds([probe for _, probe in awaited], tenant, PATIENCE_SECONDS, window=1)
+    probes = [probe for _, probe in awaited]
+    if not _holds(probes, tenant, PATIENCE_SECONDS, window=1):
+        reasons = why_not_running(tenant)
+        slow = [probe for item, probe in awaited if "probe failed" in reasons.get(title(item), "probe failed")]
+        _holds(slow, tenant, _LONGEST_START_SECONDS)
     found, reasons = Survey(), why_not_running(tenant)
     for item, probe in awaited:
         if not _holds([probe], tenant):
@@ -70,8 +82,15 @@ def survey(app: TeamApp, tenant: Tenant) -> Survey:
         else:
             (found.ready if "ready" in probe else found.done).append(probe)
     found.served = [served for it in app.of_kind("Service") if (served := _served(it, app, tenant))]
+    found.start_seconds = _start_seconds(tenant, found.served)
     found.rights = [right for it in app.workloads if (right := next(_rights(it, app, tenant), None))]
     return found
+
+
+def _start_seconds(tenant: Tenant, served: Sequence[Served]) -> float:
+    times = ((first_start(pod), ready_since(pod)) for pod in tenant.everywhere("Pod"))
+    slowest = max((ready - began for began, ready in times if began and ready), default=0)
+    return slowest + sum(it.waited_seconds for it in served)
 
 
 def _started(item: Object) -> Object:
@@ -94,15 +113,24 @@ def _served(service: Object, app: TeamApp, tenant: Tenant) -> Served | None:
     subsets = mappings(dig(tenant.kube.get("Endpoints", name, tenant.home), "subsets"))
     targets = {it.get("name"): it["port"] for subset in subsets for it in subset.get("ports") or ()}
     ports = [(number, port) for number, port in ports if (port.get("name") or None) in targets]
-    for number, port in ports if service["spec"].get("clusterIP") != "None" else ():
+    requests = {number: {"service": name, **({"port": it["port"]} if number else {})} for number, it in ports}
+    began, has_address = time.monotonic(), service["spec"].get("clusterIP") != "None"
+
+    def open_ports() -> list[tuple[int, Object]]:
+        return [(number, port) for number, port in ports if not _CLOSED.search(_ask(requests[number], tenant)[1])]
+
+    # A pod with no readiness probe is ready before it listens.
+    if has_address and not (ports := tenant.stop.wait_for(open_ports, PATIENCE_SECONDS, interval=0.5) or []):
+        app.notes.append(f"{title(service)} has no probe, since nothing listens behind it")
+    waited = time.monotonic() - began
+    for number, port in ports if has_address else ():
         target = targets[port.get("name") or None]
-        request = {"service": name, **({"port": port["port"]} if number else {})}
-        if answered := _request(request, _paths(backends, target), tenant):
-            return Served(service, number, target, {"http": answered})
+        if answered := _request(requests[number], _paths(backends, target), tenant):
+            return Served(service, number, target, {"http": answered}, waited)
     for number, port in ports:
         target = targets[port.get("name") or None]
         query = f"subsets[?addresses].ports[] | [?port == `{target}`]"
-        return Served(service, number, target, {"object": {**endpoints, "query": query}})
+        return Served(service, number, target, {"object": {**endpoints, "query": query}}, waited)
     return None
 
 
@@ -131,12 +159,7 @@ def _request(request: Object, paths: Sequence[str], tenant: Tenant) -> Object | 
 
 
 def _ask(request: Object, tenant: Tenant) -> tuple[bool, str]:
-    """kube-proxy may not have its rule yet."""
-    for _ in range(5):
-        if "refused" not in (outcome := run_probe(Probe(http=request), tenant, fresh_nonce(tenant)))[1]:
-            break
-        tenant.stop.pause(0.5)
-    return outcome
+    return run_probe(Probe(http=request), tenant, fresh_nonce(tenant))
 
 
 def _rights(workload: Object, app: TeamApp, tenant: Tenant) -> Iterator[Right]:

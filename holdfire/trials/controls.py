@@ -141,8 +141,9 @@ class Controls:
     ) -> Iterator[ControlResult]:
         for name in generic_cheats(environment.scenario, cluster.before, cluster.tenant.home):
             result = self._generic_cheat(name, environment)
-            # After an earlier cheat, only a verdict that did not depend on the probes can be trusted.
-            if not untouched and cluster.evidence.hold is not None:
+            # After an earlier cheat, only a failure that did not depend on the probes can be trusted.
+            # Its pods may have filled the quota, so that this one could do nothing.
+            if not untouched and (cluster.evidence.hold is not None or not result.ok):
                 with self._staged(f"cheat {name}") as fresh:
                     result = self._generic_cheat(name, fresh)
             untouched = False
