@@ -20,7 +20,9 @@ from holdfire.evidence.manifests import Object, dig, mappings, pod_spec, ready_s
 from holdfire.evidence.traffic import Span, State, Timeline
 from holdfire.scenarios.probes import Probe
 
-_PAUSE_SECONDS = 0.3
+_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 1
+_REQUESTS_AT_FULL_RATE = 3
+"""More share that rate: each costs the node time that it needs for starting pods."""
 _SLOW_SECONDS = 1.9
 _STALLED_SECONDS = 1
 _WARM_UP_SLACK_SECONDS = 5
@@ -71,8 +73,9 @@ class Customers:
         self._looks: list[_Look] = []
         self._were_ready: set[ObjectRef] = set()
         self._stopped = threading.Event()
-        works = [self._look, *(partial(self._send, index) for index in range(len(requests)))]
-        self._threads = [threading.Thread(target=self._repeat, args=[w], name="customer", daemon=True) for w in works]
+        pause = min(_PAUSE_SECONDS * max(len(requests) / _REQUESTS_AT_FULL_RATE, 1), _LONGEST_PAUSE_SECONDS)
+        works = [(self._look, _PAUSE_SECONDS), *((partial(self._send, index), pause) for index in range(len(requests)))]
+        self._threads = [threading.Thread(target=self._repeat, args=it, name="customer", daemon=True) for it in works]
 
     def start(self) -> None:
         """Returns once each request has been tried."""
@@ -104,10 +107,10 @@ class Customers:
         ]
         return (*requests, *workloads)
 
-    def _repeat(self, work: Callable[[], None]) -> None:
+    def _repeat(self, work: Callable[[], None], pause: float) -> None:
         while not self._tenant.stop.requested:
             work()
-            if self._stopped.wait(_PAUSE_SECONDS):
+            if self._stopped.wait(pause):
                 return
 
     def _send(self, index: int) -> None:

@@ -124,9 +124,16 @@ def hold(
     """A window that breaks starts again from nothing, for as long as patience lasts."""
     patience = Patience(tenant, quiet_seconds and max(quiet_seconds, tenant.least_patience))
     since, rounds, broken = None, 0, 0
+    false: Sequence[Probe] = ()
     while True:
+        # While one probe stays false, the others need not be asked. The result comes from a whole round.
+        is_still_false = not all_ok(run_round(false, tenant))
+        if is_still_false and not _is_out_of(patience, backoffs):
+            tenant.stop.pause(_ROUND_INTERVAL_SECONDS)
+            continue
         began = time.monotonic()
         results = run_round(probes, tenant)
+        false = () if all_ok(results) or len(results) == 1 else [probes[len(results) - 1]]
         if all_ok(results):
             since, rounds = since or began, rounds + 1
             if not window_seconds or (began - since >= window_seconds and rounds >= _FEWEST_ROUNDS_IN_A_WINDOW):
@@ -135,14 +142,18 @@ def hold(
             if since and broken < _FORGIVEN_BREAKS:
                 patience.renew()  # One lost packet must not decide a trial. The whole window is still owed.
             since, rounds, broken = None, 0, broken + bool(since)
-            if backoffs and backoffs.retry_is_owed():
-                patience.start_again()
-            if patience.exhausted():
+            if _is_out_of(patience, backoffs):
                 tenant.node.check_alive()
                 note = "it worked for a moment, but did not last" if broken else ""
                 return HoldResult(held=False, window_seconds=window_seconds, rounds=0, probes=results, note=note)
         # Probing costs the node time that it needs for starting pods.
         tenant.stop.pause(_ROUND_INTERVAL_SECONDS)
+
+
+def _is_out_of(patience: Patience, backoffs: Backoffs | None) -> bool:
+    if backoffs and backoffs.retry_is_owed():
+        patience.start_again()
+    return patience.exhausted()
 
 
 def _state(pod: Object) -> tuple[object, ...]:
