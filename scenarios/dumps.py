@@ -42,7 +42,7 @@ def without_servers_work(manifests: Sequence[Object]) -> list[Object]:
 
     def is_remade(item: Object) -> bool:
         kind, metadata = item["kind"], item["metadata"]
-        owners = [(it.get("kind"), str(it.get("name"))) for it in mappings(metadata.get("ownerReferences"))]
+        owners = [(str(it.get("kind")), str(it.get("name"))) for it in mappings(metadata.get("ownerReferences"))]
         # No controller runs here for a custom resource, so what one made has to stay.
         return (
             any(owner in present and owner[0] in _CONTROLLERS for owner in owners)
@@ -64,8 +64,8 @@ def as_written(manifest: Object) -> Object:
     kind, metadata, spec = item["kind"], item["metadata"], item.get("spec")
     item.pop("status", None)
     _drop(metadata, *_SERVERS_METADATA)
-    annotations = metadata.get("annotations") or {}
-    _drop(annotations, *(key for key in annotations if key.startswith(_CONTROLLERS_ANNOTATIONS)))
+    if isinstance(annotations := metadata.get("annotations"), dict):
+        _drop(annotations, *(key for key in annotations if key.startswith(_CONTROLLERS_ANNOTATIONS)))
     _drop(spec, *_ALLOCATED.get(kind, ()))
     if kind == "Service" and dig(spec, "clusterIP") != "None":
         _drop(spec, "clusterIP")

@@ -93,5 +93,6 @@ def _probed(probe: Object, manifests: list[Object]) -> Iterator[Object]:
     for manifest in manifests:
         holder = manifest if same_kind(kind, manifest["kind"]) else pod_template(manifest) if kind == "Pod" else None
         is_named = holder is manifest and name == manifest["metadata"]["name"]
-        if is_named or (holder and selector and selector_matches(selector, dig(holder, "metadata", "labels") or {})):
+        labels = dig(holder, "metadata", "labels") or {}
+        if is_named or (holder and selector and isinstance(labels, dict) and selector_matches(selector, labels)):
             yield manifest

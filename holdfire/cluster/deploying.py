@@ -1,7 +1,9 @@
 """Creates a workload's objects in a trial's cluster."""
 
 import copy
+import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import ScenarioError
@@ -58,4 +60,13 @@ def _fitted(manifest: Object, tenant: Tenant, images: Collection[str]) -> Object
             container["imagePullPolicy"] = "IfNotPresent"
     for port in mappings(dig(item, "spec", "ports")) if item["kind"] == "Service" and tenant.node.shared else ():
         port.pop("nodePort", None)  # Trials would compete for it.
+    _read_octal_modes(dig(pod_spec(item), "volumes"))
     return item
+
+
+def _read_octal_modes(value: Any) -> None:
+    """kubectl takes 0o644 for a number. Here it is read as text, which it may well be in any other field."""
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        if key in ("defaultMode", "mode") and re.fullmatch("0o[0-7]+", str(item)):
+            value[key] = int(item, 8)
+        _read_octal_modes(item)

@@ -1,10 +1,12 @@
 """What `kubectl apply` takes, a scenario takes."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 import yaml
 
+from holdfire.cluster.deploying import deploy
 from holdfire.core.errors import InvalidInputError
 from holdfire.scenarios.dumps import as_written, without_servers_work
 from holdfire.scenarios.instance import Names, instantiate
@@ -155,3 +157,24 @@ def test_a_dump_loses_what_its_cluster_made():
 def test_what_someone_wrote_keeps_every_field():
     written = {"kind": "Service", "metadata": {"name": "a", "finalizers": ["x"]}, "spec": {"clusterIP": "10.96.0.9"}}
     assert as_written(written) is written
+
+
+def test_each_merge_key_counts_and_an_unknown_tag_is_ignored(tmp_path):
+    text = "{kind: Service, metadata: {name: web, labels: {<<: {a: b}, <<: {c: d}, e: !env 12}}}"
+    assert loaded(tmp_path, text).workload[0]["metadata"]["labels"] == {"a": "b", "c": "d", "e": "12"}
+
+
+def test_a_malformed_dump_is_left_for_the_cluster_to_refuse(tmp_path):
+    text = "{kind: Service, metadata: {name: web, uid: a, annotations: [1], ownerReferences: [{kind: [a]}]}}"
+    assert without_servers_work(loaded(tmp_path, text).workload)[0]["metadata"] == {"name": "web", "annotations": [1]}
+
+
+def test_a_volumes_mode_may_be_written_in_octal(tmp_path):
+    volume = "{secret: {secretName: 0o7, defaultMode: 0o644, items: [{mode: 0o400}]}}"
+    pod = loaded(
+        tmp_path, "{kind: Pod, metadata: {name: a}, spec: {containers: [], volumes: [" + volume + "]}}"
+    ).workload
+    tenant = Mock()
+    deploy(pod, tenant)
+    sent = tenant.kube.apply.call_args.args[0]["spec"]["volumes"][0]["secret"]
+    assert sent == {"secretName": "0o7", "defaultMode": 0o644, "items": [{"mode": 0o400}]}

@@ -58,7 +58,7 @@ class Node:
 
 
 def parse_yaml(text: str, path: Path, last_key_wins: bool = False) -> Iterator[tuple[Any, Node]]:
-    """Each document in the text that is not empty."""
+    """Each document in the text that is not empty. `last_key_wins` also ignores unknown tags, like kubectl."""
     if len(text) > source.MAX_YAML_CHARACTERS:
         cause = f"The file is larger than {source.MAX_YAML_CHARACTERS // source.MEBIBYTE} MiB, the limit for YAML."
         raise InvalidInputError(cause, "Split it, or use JSON Lines.", file=path)
@@ -98,7 +98,7 @@ class _Builder:
         line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), line, depth)
-        if event.tag not in _PLAIN_TAGS:
+        if event.tag not in _PLAIN_TAGS and not self.last_key_wins:
             raise self._refusal(line, f"The tag {event.tag} is not supported.", "Remove it, or quote the text.")
         if isinstance(event, yaml.ScalarEvent):
             node = self._scalar(event, line)
@@ -112,7 +112,8 @@ class _Builder:
 
     def _alias(self, name: str, line: int, depth: int) -> Node:
         if (node := self.anchors.get(name)) is None:
-            cause = f"The alias *{name} has no complete anchor before it."
+            # In a manifest, it may be a password that starts with a star.
+            cause = f"The alias {'here' if self.last_key_wins else f'*{name}'} has no complete anchor before it."
             raise self._refusal(line, cause, "Define the anchor first, or quote the text.")
         self.expansion += node.size
         if self.expansion > source.MAX_ALIAS_EXPANSION:
@@ -147,13 +148,17 @@ class _Builder:
 
     def _entries(self, items: list[Node]) -> dict[str | int, Node]:
         entries: dict[str | int, Node] = {}
+        merged: dict[str | int, Node] = {}
         for key, value in zip(items[::2], items[1::2], strict=True):
             if key.spelling is None:
                 raise self._refusal(key.line, "A key must be text.", "Put quotes around text that starts with {{.")
             if key.spelling in entries and not self.last_key_wins:
                 raise self._refusal(key.line, *source.duplicate_key(key.spelling))
             entries[key.spelling] = value if value.line == key.line else value.at_line(key.line)
-        return self._merged(entries.pop("<<")) | entries if "<<" in entries else entries
+            if key.spelling == "<<":
+                merged |= self._merged(entries["<<"])
+        entries.pop("<<", None)
+        return merged | entries
 
     def _merged(self, node: Node) -> dict[str | int, Node]:
         mappings = list((node.children or {}).values()) if isinstance(node.data, list) else [node]
