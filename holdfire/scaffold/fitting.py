@@ -180,7 +180,7 @@ def _hurry(probe: Object) -> None:
 def _fit_resources(app: TeamApp) -> None:
     running = [(it, spec) for it, spec in app.pods() if it["kind"] != "CronJob"]
     copies = [(spec, int(quantity(dig(it, "spec", "replicas")) or 1)) for it, spec in running]
-    wanted = [_limit(it) for spec, count in copies for it in mappings(spec["containers"]) * count]
+    wanted = [_limit(it) for spec, count in copies for it in mappings(spec.get("containers")) * count]
     room = int(quantity(QUOTA["limits.memory"]) or 0) - _SPARE_MEMORY
     most = _USUAL_LIMIT
     while most >= _LEAST_LIMIT and sum(min(it, most) for it in wanted) + most > room:

@@ -11,12 +11,14 @@ from holdfire.cluster.kube import Kube, RefusedError
 from holdfire.cluster.live.remote import Remote
 from holdfire.core.documents import Document, parse_documents, read_text
 from holdfire.core.errors import InvalidInputError
+from holdfire.core.reading.source import read_bytes
 from holdfire.core.text import listed
 from holdfire.evidence.manifests import Object, dig, mappings, pod_template
 from holdfire.scaffold.app import TeamApp, name_of, slug, title
 from holdfire.scaffold.rendering import CHART, KUSTOMIZATIONS, render_chart, render_kustomization
+from holdfire.scaffold.shapes import checked_manifests
 from holdfire.scenarios.dumps import without_servers_work
-from holdfire.scenarios.workloads import SUFFIXES, manifests_in
+from holdfire.scenarios.workloads import SUFFIXES
 
 _MOST_FILES = 2000
 _PLAIN_NAME = re.compile(r"base|deploy(ment)?s?|kustomize|manifests|overlays|(k8s|kubernetes)\b.*", re.IGNORECASE)
@@ -76,7 +78,7 @@ def _documents(text: str, path: Path) -> Iterator[Document]:
 
 def _rendered(text: str, path: Path) -> list[Object]:
     documents = _documents(text, Path(f"{path} (rendered).yaml"))
-    return [item for document in documents for item, _, _ in manifests_in(document, document.data)]
+    return [item for document in documents for item in checked_manifests(document)]
 
 
 def _is_installed(item: Object) -> bool:
@@ -94,12 +96,15 @@ def _written(path: Path) -> TeamApp:
     app, others = TeamApp(_name(path), []), []
     folders: dict[Path, list[Object]] = defaultdict(list)
     for file in files:
-        for document in _documents(read_text(file), file):
+        if not re.search(rb"kind\W*:", read_bytes(file).replace(b"\0", b"")):  # It need not even be valid.
+            others.append(file.name)
+            continue
+        for document in _plain_documents(file):
             if dig(document.data, "kind") == "Config" and dig(document.data, "contexts"):
                 remedy = f"Write --from NAMESPACE --kube-context NAME --kubeconfig {file}."
                 raise InvalidInputError("This is a kubeconfig.", remedy, file=file)
             if dig(document.data, "kind") and (dig(document.data, "metadata") or dig(document.data, "items")):
-                folders[file.parent] += [item for item, _, _ in manifests_in(document, document.data)]
+                folders[file.parent] += checked_manifests(document)
             else:
                 others.append(file.name)
     # `kubectl apply -f` reads the top alone. Below it may lie more parts of the app, or other versions of it.
@@ -111,6 +116,17 @@ def _written(path: Path) -> TeamApp:
             app.objects += objects
     app.notes += [f"Not manifests, so not read: {listed(others)}"] * bool(others)
     return app
+
+
+def _plain_documents(file: Path) -> list[Document]:
+    text = read_text(file)
+    try:
+        return list(_documents(text, file))
+    except InvalidInputError as error:
+        if not re.search(r"(?m)(^|: |- )\s*{[{%]", text):
+            raise
+        remedy = "If it is a template, render it first, or give --from the folder of its Chart.yaml."
+        raise InvalidInputError(error.cause, remedy, file=file, line=error.line) from None
 
 
 def _part(item: Object) -> str:

@@ -33,7 +33,7 @@ def files(folder, **texts):
 
 def test_a_chart_is_rendered_with_its_values_and_without_its_tests(tmp_path):
     chart = shutil.copytree(LIBRARY, tmp_path / "chart")
-    hook = "{kind: Pod, apiVersion: v1, metadata: {name: %s, annotations: {helm.sh/hook: %s}}}"
+    hook = "{kind: Pod, metadata: {name: %s, annotations: {helm.sh/hook: %s}}, spec: {containers: [{image: a}]}}"
     files(chart, templates__a=hook % ("a", "test"), templates__b=hook % ("b", "pre-delete"))
     values = files(tmp_path, values="services: {front: null}") / "values.yaml"
     app = read(chart, values=[values], settings=["replicas=7"])
@@ -91,3 +91,25 @@ def test_a_source_that_cannot_be_used_is_refused_and_nothing_is_written(tmp_path
 def test_a_suite_that_exists_is_never_overwritten(tmp_path, capsys):
     assert invoke(["init", str(files(tmp_path, suite__mine="id: mine")), "--from", str(LIBRARY)]) == 4
     assert "Nothing was written" in capsys.readouterr().err
+
+
+def test_a_file_that_is_no_manifest_need_not_be_valid(tmp_path):
+    assert "ci.yaml" in read(files(tmp_path, web=WEB, ci="{% if a %}\nb: !reference [c")).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (WEB.replace("{name: web}", "{name: web, annotations: [a]}"), "metadata.annotations is not a mapping"),
+        (WEB.replace('"busybox:1.37"', "null"), "names no image"),
+        ("{kind: Deployment, metadata: {name: web}}", "Deployment/web has no containers"),
+        (WEB.replace("{name: web}", "\n  name: {{ .Release.Name }}"), "render it first"),
+        ("{kind: secret, metadata: {name: a}, stringData: {a: hunter2}}", "Write Secret"),
+        ("{kind: Secret, metadata: {name: a}, stringData: hunter2}", "stringData is not a mapping"),
+        ("{kind: Secret, metadata: {name: a}, stringData: {a: *hunter2}}", "quote the text"),
+    ],
+)
+def test_a_malformed_manifest_is_refused_with_its_place_and_without_its_values(tmp_path, text, message):
+    with pytest.raises(InvalidInputError, match=rf"(?s)web\.yaml:\d.*{message}") as refusal:
+        read(files(tmp_path, web=text))
+    assert "hunter2" not in str(refusal.value)
