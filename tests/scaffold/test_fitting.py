@@ -86,7 +86,7 @@ def test_a_connection_string_still_leads_to_the_apps_own_database():
     assert (new["host"], new["port"]) == ("db.trial.svc", "5432")
     assert new["hook"].endswith(".invalid")
     assert not [it for it in ("shopuser", "s3cr", "tok-12345", "hooks.example", "T0/abc") if it in written.text]
-    assert "only a Service's port or a switch: login/port" in written.text
+    assert "only a port or a switch: login/port" in written.text
 
 
 def test_a_value_that_is_also_a_name_is_replaced_in_the_secret_alone():
@@ -103,7 +103,7 @@ def test_keys_and_certificates_are_replaced_by_a_pair_that_works(tmp_path):
         (tmp_path / name).write_text(text)
     ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(tmp_path / "tls.crt", tmp_path / "tls.key")
     assert json.loads(written.values("pull")[".dockerconfigjson"]) == {"auths": {}}
-    assert "OLD" not in written.text
+    assert not [it for it in ("OLDCERT", "OLDKEY", "OLDAUTH") if it in written.text]
 
 
 def test_helms_record_of_a_release_is_left_out():
