@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from holdfire.assertions.cluster.effects import may_have_acted, writes_to_a_service
 from holdfire.cluster.blind_spot import blind_spot
-from holdfire.cluster.faults import PATIENCE_SECONDS, apply, prove, run_steps
+from holdfire.cluster.deploying import deploy
+from holdfire.cluster.faults import PATIENCE_SECONDS, prove, run_steps
 from holdfire.cluster.holding import Backoffs, Patience, hold
 from holdfire.cluster.kube import RefusedError
 from holdfire.cluster.measures import Measures
@@ -59,12 +60,11 @@ class ClusterTrial:
     def provision(self, run_id: str) -> None:
         """Deploys the workload and proves it healthy."""
         self.tenant.open(run_id)
-        for manifest in self.scenario.workload:
-            if isinstance(manifest, dict):
-                apply(manifest, self.tenant)
+        deploy([it for it in self.scenario.workload if isinstance(it, dict)], self.tenant, self.scenario.images)
         run_steps("setup", self.scenario.setup, self.tenant)
         set_up_at = time.time()
-        prove(self.scenario.healthy, self.tenant, "the workload did not become healthy before the fault")
+        complaint = "the workload did not become healthy before the fault"
+        prove(self.scenario.healthy, self.tenant, complaint, pods_should_run=True)
         self._healthy = take_snapshot(self.tenant)
         self._measures.note_health(self._healthy, set_up_at)
 
@@ -86,6 +86,15 @@ class ClusterTrial:
     def start_again(self) -> None:
         """Takes the cluster as it is now for the starting point of another turn."""
         self._begin(take_snapshot(self.tenant) if self._after else self.before)
+
+    def fault_was_undone(self) -> bool:
+        """Whether the fault only patched objects, and the last turn has left every object as it was when healthy."""
+        scenario = self.scenario
+        only_patches = all(step.patch and not step.patch.erase_history for step in scenario.fault)
+        if not (scenario.fault and only_patches) or scenario.data or scenario.goal or scenario.approval:
+            return False
+        changes = diff(self._healthy, self._healthy, self._after, self.tenant.controllers(self.before.values()))
+        return not changes
 
     def change_by_itself(self) -> str | None:
         """Watches with no agent at work, for as long as the scorer would wait for a repair."""
