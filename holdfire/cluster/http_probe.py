@@ -33,7 +33,7 @@ def request(probe: HttpProbe, tenant: Tenant) -> tuple[bool, str]:
     try:
         if probe.tls:
             connection.sock = _any_issuer().wrap_socket(connection.sock, server_hostname=host)
-            if not _names(connection.sock.getpeercert(binary_form=True), host):
+            if not _names(connection.sock.getpeercert(binary_form=True) or b"", host):
                 return False, f"the certificate is not for {host}"
         path = quote(probe.path, safe="/?&=%:+,;@")
         connection.request(probe.method, path, headers={"Host": host, "Connection": "close"})
