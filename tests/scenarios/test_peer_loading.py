@@ -130,6 +130,7 @@ def test_the_images_that_a_task_wants(tmp_path, changes, wanted):
         ({COMPOSE: "services: {a: {image: rancher/k3s}, main: {volumes: ['/srv:/srv']}}"}, "the host's /srv"),
         ({COMPOSE: None}, "an environment other than a k3s cluster"),
         ({"tests/more.sh": "kubectl -n shop top pods"}, "a metrics server"),
+        ({"tests/more.sh": "kubectl get hpa a -o jsonpath={.status.desiredReplicas}"}, "a metrics server"),
         ({DOCKERFILE: "FROM debian\nRUN apt-get install -y jq git"}, "the package git"),
         ({DOCKERFILE: "FROM debian\nRUN pip install a"}, "the build step `RUN pip install a`"),
         ({DOCKERFILE: "FROM golang:1"}, "scripts' image built from golang:1"),
