@@ -5,7 +5,9 @@ import re
 from holdfire.scenarios.schema import Capability, Scenario
 
 _SIGNS: dict[Capability, str] = {
-    "metrics": r"kubectl\b[^\n|]* top (?:pod|node)|metrics\.k8s\.io|ScalingActive|currentMetrics|status\.desiredReplicas",
+    "metrics": (
+        r"kubectl\b[^\n|]* top (?:pod|node)|metrics\.k8s\.io|ScalingActive|currentMetrics|status\.desiredReplicas"
+    ),
     "network-policy": r"(?i)networkpolic",
 }
 _ABSENT = {"metrics": "a metrics server", "several-nodes": "several nodes"}
