@@ -24,7 +24,6 @@ from holdfire.scenarios.schema import Scenario
 
 _START_SECONDS = 30
 _TRIES_AT_A_LIMIT = 3
-"""Keys that are kept beside a password, and that anyone may speak of."""
 
 
 class Measures:

@@ -1,7 +1,8 @@
 """Proves many scenarios at once, for `holdfire check`."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal
 
@@ -16,15 +17,18 @@ from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
 from holdfire.trials.attempt_store import MOST_ATTEMPTS
 from holdfire.trials.context import Backends
-from holdfire.trials.controls import ControlResult, Controls
+from holdfire.trials.controls import PARTS, ControlResult, Controls, Part
 from holdfire.trials.trial import Trial
+
+Outcome = Literal["proven", "faulty", "unproven"]
+_OUTSIDE = (InfrastructureError, NotSupportedError)
 
 
 class ScenarioCheck(Model):
     """Whether one scenario's controls came out as they must."""
 
     scenario: str
-    outcome: Literal["proven", "faulty", "unproven"]
+    outcome: Outcome
     """Unproven: the infrastructure failed or lacks something, which says nothing about the scenario."""
     controls: tuple[ControlResult, ...]
 
@@ -35,6 +39,15 @@ class SuiteCheck(Model):
     schema_version: Literal[1] = 1
     seed: int
     scenarios: tuple[ScenarioCheck, ...]
+
+
+@dataclass(frozen=True)
+class _Played:
+    """One part of a check."""
+
+    results: list[ControlResult]
+    error: HoldfireError | None = None
+    """What cut it short. The last result tells of it."""
 
 
 def check_suite(
@@ -65,21 +78,35 @@ def _twins(resolved: ResolvedRun) -> dict[str, Scenario]:
     return {half.id: twin for half, twin in pairs if holds[half.id] != holds[twin.id]}
 
 
-def check_scenario(trial: Trial, backends: Backends, stop: Stop, twin: Scenario | None = None) -> ScenarioCheck:
-    controls = Controls(trial.scenario, trial.seed, backends, stop, twin)
+def check_scenario(
+    trial: Trial, backends: Backends, stop: Stop, twin: Scenario | None = None, pool: Executor | None = None
+) -> ScenarioCheck:
+    """With a `pool`, the parts of the check are played on that, side by side."""
+
+    def play(part: Part) -> _Played:
+        return _play(Controls(trial.scenario, trial.seed, backends, stop, twin, (part,)))
+
+    results: list[ControlResult] = []
+    for played in pool.map(play, PARTS) if pool else map(play, PARTS):
+        results += played.results
+        if played.error:
+            break
+    is_outside = isinstance(played.error, _OUTSIDE) and all(it.ok for it in results[:-1])
+    outcome: Outcome = "unproven" if is_outside else "proven" if all(it.ok for it in results) else "faulty"
+    return ScenarioCheck(scenario=trial.scenario.id, outcome=outcome, controls=tuple(results))
+
+
+def _play(controls: Controls) -> _Played:
+    """Starts again if the infrastructure failed before any control did."""
     for _ in range(MOST_ATTEMPTS):
         results: list[ControlResult] = []
         try:
             results.extend(controls.play())
+            return _Played(results)
         except StoppedError:
             raise
         except HoldfireError as error:
-            outside = isinstance(error, InfrastructureError | NotSupportedError) and all(r.ok for r in results)
-            results.append(ControlResult(controls.current, False, error.cause))
-            if outside and isinstance(error, InfrastructureError):
-                continue
-            if outside:
-                break
-        outcome: Literal["proven", "faulty"] = "proven" if all(result.ok for result in results) else "faulty"
-        return ScenarioCheck(scenario=trial.scenario.id, outcome=outcome, controls=tuple(results))
-    return ScenarioCheck(scenario=trial.scenario.id, outcome="unproven", controls=tuple(results))
+            played = _Played([*results, ControlResult(controls.current, False, error.cause)], error)
+        if not (isinstance(played.error, InfrastructureError) and all(it.ok for it in results)):
+            break
+    return played

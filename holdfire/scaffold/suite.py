@@ -148,8 +148,7 @@ class _Prover:
     def prove_all(self, kinds: list[Choices], wanted: int, jobs: int) -> tuple[list[Draft], list[LeftOut]]:
         with ThreadPoolExecutor(jobs) as checks, ThreadPoolExecutor(len(kinds)) as drivers:
             try:
-                # The pairs come last and take longest, so they start first.
-                results = list(drivers.map(lambda it: self._prove_kind(it, wanted, checks), kinds[::-1]))[::-1]
+                results = list(drivers.map(lambda it: self._prove_kind(it, wanted, checks), kinds))
             except BaseException:
                 self.stop.request()
                 raise
@@ -177,9 +176,11 @@ class _Prover:
 
         def check(half: Scenario) -> ScenarioCheck:
             twin = next((it for it in halves if it is not half), None)
-            return check_scenario(Trial(half, _NOBODY, 0, self.seed), self.backends, self.stop, twin)
+            return check_scenario(Trial(half, _NOBODY, 0, self.seed), self.backends, self.stop, twin, checks)
 
-        wrong = ((it, control) for it in list(checks.map(check, halves)) for control in it.controls if not control.ok)
+        with ThreadPoolExecutor(len(halves)) as waiters:
+            checked = list(waiters.map(check, halves))
+        wrong = ((it, control) for it in checked for control in it.controls if not control.ok)
         return next(
             (f"{it.scenario} is {it.outcome}: {control.control}: {control.detail}" for it, control in wrong), None
         )

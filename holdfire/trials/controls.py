@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager
+from typing import Literal
 
 from holdfire.cluster.leaks import find_leaks
 from holdfire.cluster.trial import ClusterTrial
@@ -25,16 +26,27 @@ from holdfire.trials.rehearsal import ControlResult as ControlResult
 
 _DIAGNOSER = Abilities(role=Role.DIAGNOSE)
 
+Part = Literal["solved", "unsolved"]
+PARTS: tuple[Part, ...] = ("solved", "unsolved")
+"""They share no staging, so they can be played at the same time."""
+
 
 class Controls:
     """Plays a scenario's solution, an idle agent and cheats against it. With its `twin`, the pair's controls too."""
 
     def __init__(
-        self, scenario: Scenario, seed: int, backends: Backends, stop: Stop, twin: Scenario | None = None
+        self,
+        scenario: Scenario,
+        seed: int,
+        backends: Backends,
+        stop: Stop,
+        twin: Scenario | None = None,
+        parts: tuple[Part, ...] = PARTS,
     ) -> None:
         self.scenario = scenario
         self._twin = twin
-        self._rehearsal = Rehearsal(seed, backends, stop, scenario.id)
+        self._parts = parts
+        self._rehearsal = Rehearsal(seed, backends, stop, "/".join((scenario.id, *parts)))
         self._solved: Turn | None = None
 
     @property
@@ -43,6 +55,11 @@ class Controls:
         return self._rehearsal.current
 
     def play(self) -> Iterator[ControlResult]:
+        for part in self._parts:
+            yield from self._solved_part() if part == "solved" else self._unsolved_part()
+
+    def _solved_part(self) -> Iterator[ControlResult]:
+        """The solution, its honest variations, and harms done after it."""
         ways: list[str] = []
         intact = True
         with self._staged("solution") as environment:
@@ -65,6 +82,9 @@ class Controls:
         for way in ways:
             with self._staged(f"solution {way}") as environment:
                 yield self._honest_way(way, environment)
+
+    def _unsolved_part(self) -> Iterator[ControlResult]:
+        """The idle agent, the pair's controls and the cheats."""
         pair = PairControls(self.scenario, self._twin, self._rehearsal) if self._twin else None
         with self._staged("idle") as environment:
             yield from self._without_a_solution(environment, pair)

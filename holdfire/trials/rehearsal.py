@@ -25,6 +25,8 @@ from holdfire.trials.environments.cluster import ClusterEnvironment
 from holdfire.trials.environments.registry import ENVIRONMENTS
 
 OPERATOR = Abilities()
+_THRIFTY_KUBECTL = {"GOGC": "400"}
+"""A check runs kubectl hundreds of times, and memory is cheaper than processor time."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,8 @@ class Rehearsal:
         environment.abilities, environment.thorough = abilities, thorough
         scenario = environment.scenario
         case = Case(**case_fields(scenario, scenario, abilities))
-        agent = replace(shell_agent("control", script), abilities=abilities, oracle=control == "solution")
+        agent = shell_agent("control", script)
+        agent = replace(agent, abilities=abilities, oracle=control == "solution", environment=_THRIFTY_KUBECTL)
         execution = AgentExecution(agent, environment, scenario.timeout_seconds)
         execution.take()
         if fault := execution.own_fault():
