@@ -15,7 +15,6 @@ from holdfire.scenarios.instance import Names, definition_of, instantiate
 from holdfire.scenarios.placement import PlacementError, placed
 from holdfire.scenarios.schema import App, Scenario
 from holdfire.scenarios.templates import Location, TemplateError, render
-from holdfire.scenarios.workloads import BUNDLED as BUNDLED
 from holdfire.scenarios.workloads import files_in, locate, named_file, read_workload
 
 _ADDED_UP = ("namespaces", "markers", "setup", "healthy")

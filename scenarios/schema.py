@@ -117,6 +117,11 @@ class Scenario(App):
     fixed_by: tuple[GenericCheat, ...] = Field(default=(), description="Generic cheats that are the real fix here.")
 
     @property
+    def needs_own_node(self) -> bool:
+        """An ingress controller that served several trials would be a way from each to the others."""
+        return self.cluster == "own" or "ingress" in self.needs
+
+    @property
     def kind(self) -> "ScenarioKind":
         from holdfire.scenarios.kinds.registry import KINDS  # They import this file.
 

@@ -14,6 +14,14 @@ _DEFINITION = "CustomResourceDefinition"
 _FIRST = ("Namespace", _DEFINITION)
 
 
+class NotCreatedError(ScenarioError):
+    """The cluster does not take one of a workload's objects."""
+
+    def __init__(self, manifest: Object, why: str) -> None:
+        super().__init__(f"the workload's {manifest['kind']}/{manifest['metadata']['name']} cannot be created: {why}")
+        self.why = why
+
+
 def deploy(manifests: Sequence[Object], tenant: Tenant, images: Collection[str] = ()) -> None:
     """`images` are those that were copied into the node, which has no registry to pull them from."""
     ordered = sorted(without_servers_work(manifests), key=lambda manifest: manifest["kind"] not in _FIRST)
@@ -24,8 +32,7 @@ def deploy(manifests: Sequence[Object], tenant: Tenant, images: Collection[str] 
         try:
             apply(_fitted(manifest, tenant, images), tenant)
         except ScenarioError as error:
-            name = f"{manifest['kind']}/{manifest['metadata']['name']}"
-            raise ScenarioError(f"the workload's {name} cannot be created: {error.cause}") from error
+            raise NotCreatedError(manifest, error.cause) from error
 
 
 def apply(manifest: Object, tenant: Tenant) -> None:

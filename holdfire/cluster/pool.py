@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from holdfire.cluster.app_images import names_of, recipes_for
@@ -18,6 +18,7 @@ from holdfire.cluster.warm import give_back, take_warm_node
 from holdfire.core.errors import HoldfireError, InfrastructureError
 from holdfire.core.owner import KEPT, make_scratch
 from holdfire.core.settings import Settings
+from holdfire.engine.images import Recipe
 from holdfire.engine.reaping import labels
 from holdfire.provenance.labels import Label
 from holdfire.scenarios.instance import Names
@@ -28,9 +29,11 @@ _TRIALS_A_NODE = 100
 """What trials leave slows a node down, and a new one costs less than clearing that away."""
 
 
-def needs_own_node(scenario: Scenario) -> bool:
-    """An ingress controller that served several trials would be a way from each to the others."""
-    return scenario.cluster == "own" or "ingress" in scenario.needs
+def _recipes(scenarios: Sequence[Scenario]) -> Iterator[Recipe]:
+    yield from recipes_for(scenarios)
+    yield from filter(None, map(stand_in_named, sorted({own for it in scenarios for own in it.images.values()})))
+    if any("ingress" in scenario.needs for scenario in scenarios):
+        yield TRAEFIK_IMAGE
 
 
 class NodePool(ClusterProvider):
@@ -44,12 +47,7 @@ class NodePool(ClusterProvider):
         """Begins to boot the shared node, if a scenario will need it."""
         self.directions = []
         self.image = setup.image(NODE_IMAGE)
-        self.app_images = {recipe.name: setup.image(recipe) for recipe in recipes_for(setup.scenarios)}
-        for name in sorted({own for scenario in setup.scenarios for own in scenario.images.values()}):
-            if recipe := stand_in_named(name):
-                self.app_images = {**self.app_images, recipe.name: setup.image(recipe)}
-        if any("ingress" in scenario.needs for scenario in setup.scenarios):
-            self.app_images = {**self.app_images, TRAEFIK_IMAGE.name: setup.image(TRAEFIK_IMAGE)}
+        self.app_images = {recipe.name: setup.image(recipe) for recipe in _recipes(setup.scenarios)}
         self._keep = setup.keep
         self._engine = setup.engine
         self._scratch = make_scratch(KEPT) if setup.keep else setup.scratch
@@ -63,13 +61,13 @@ class NodePool(ClusterProvider):
         self._tenants: Counter[Node] = Counter()
         self._taken: list[Node] = []
         self._failed_boots: list[InfrastructureError] = []
-        shares = not all(map(needs_own_node, setup.scenarios))
+        shares = not all(scenario.needs_own_node for scenario in setup.scenarios)
         self._warming_up = threading.Thread(target=self._warm_up if shares else None, name="boot")
         self._warming_up.start()
 
     @contextmanager
     def lease(self, scenario: Scenario, names: Names, run_script: ScriptRunner) -> Iterator[NodeTenant]:
-        with self.lease_node(own=needs_own_node(scenario)) as node:
+        with self.lease_node(own=scenario.needs_own_node) as node:
             bundled = {name: self.app_images[it.name] for it in recipes_for([scenario]) for name in names_of(it)}
             named = {name: stand_in_named(own) for name, own in scenario.images.items()}
             stand_ins = {name: self.app_images[recipe.name] for name, recipe in named.items() if recipe}

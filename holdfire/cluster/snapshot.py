@@ -13,6 +13,7 @@ from holdfire.evidence.manifests import (
     Object,
     config_maps_used,
     dig,
+    is_built_in,
     pod_spec,
     pod_template,
     ref_of,
@@ -33,7 +34,6 @@ _MADE_BY_CONTROLLERS = {
     "ReplicaSet",
     "ServiceAccount",
 }
-_BUILT_IN_LABEL = "kubernetes.io/bootstrapping"
 _LONGEST_CHAIN = 5
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?")
 _CONTROLLERS = {"kube-controller-manager", "kube-scheduler", "kubelet", "kube-apiserver", "kubectl-provisioner"}
@@ -56,7 +56,7 @@ def take_snapshot(tenant: Tenant, kinds: Collection[str | None] | None = None) -
         if kinds is None or not shared or resource.kind in kinds or resource.kind in _MADE_BY_CONTROLLERS
         for namespace in tenant.watched
         for item in kube.find(resource, namespace)
-        if not dig(item, "metadata", "labels", _BUILT_IN_LABEL)
+        if not is_built_in(item)
     ]
     if shared:
         items += filter(None, (kube.get("Namespace", name) for name in tenant.namespaces))

@@ -32,7 +32,7 @@ QUOTA = {
     "requests.memory": "1Gi",
     "limits.memory": "4Gi",
 }
-DEFAULT_RESOURCES = {"default": {"memory": "256Mi"}, "defaultRequest": {"cpu": "1m", "memory": "4Mi"}}
+_DEFAULT_RESOURCES = {"default": {"memory": "256Mi"}, "defaultRequest": {"cpu": "1m", "memory": "4Mi"}}
 
 
 class Cluster(Protocol):
@@ -155,7 +155,7 @@ class Tenant(ABC):
 
     def _limit(self, namespace: str, more: Mapping[str, str] | None = None) -> None:
         metadata = {"name": LIMITS_NAME, "namespace": namespace}
-        limits = [{"type": "Container", **DEFAULT_RESOURCES}]
+        limits = [{"type": "Container", **_DEFAULT_RESOURCES}]
         self.kube.create({"kind": "LimitRange", "metadata": metadata, "spec": {"limits": limits}})
         self.kube.create({"kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": {**QUOTA, **(more or {})}}})
 

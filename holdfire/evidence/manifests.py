@@ -48,6 +48,11 @@ def pod_template(item: Any) -> Object | None:
     return None
 
 
+def is_built_in(item: Object) -> bool:
+    """Whether it is one of the roles and bindings that the API server makes as it starts."""
+    return bool(dig(item, "metadata", "labels", "kubernetes.io/bootstrapping"))
+
+
 def pod_spec(item: Any) -> Object | None:
     return dig(pod_template(item), "spec")  # type: ignore[no-any-return]
 

@@ -121,7 +121,7 @@ class ResolvedRun:
 
     @property
     def jobs(self) -> int:
-        return self.request.jobs or default_jobs(self.agents, all(it.cluster == "own" for it in self.scenarios))
+        return self.request.jobs or default_jobs(self.agents, all(it.needs_own_node for it in self.scenarios))
 
 
 def resolve(request: RunRequest) -> ResolvedRun:

@@ -22,6 +22,8 @@ class TeamApp:
     images: dict[str, str] = field(default_factory=dict)
     """For a scenario's `images`."""
     own_cluster: bool = False
+    left_out: list[str] = field(default_factory=list)
+    """Those of the notes that say why an object is gone."""
 
     def of_kind(self, *kinds: str) -> list[Object]:
         return [it for it in self.objects if it["kind"] in kinds]
@@ -41,7 +43,8 @@ class TeamApp:
 
     def leave_out(self, item: Object, why: str) -> None:
         self.objects = [it for it in self.objects if it is not item]
-        self.notes.append(f"{title(item)} is left out: {why}")
+        self.left_out.append(f"{title(item)} is left out: {why}")
+        self.notes.append(self.left_out[-1])
 
 
 def title(item: Object) -> str:

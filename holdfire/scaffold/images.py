@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 
 from holdfire.cluster.app_images import APP_IMAGES
 from holdfire.cluster.live.images import BUNDLED as WORKLOAD_NAMES
-from holdfire.cluster.stand_ins import OWN_IMAGES, name_of, stand_in_for
+from holdfire.cluster.stand_ins import OWN_IMAGES
 from holdfire.core.model import Model
 from holdfire.core.text import listed
 from holdfire.engine.connection import connect
 from holdfire.engine.images import find_image
 from holdfire.evidence.manifests import containers, dig
 from holdfire.scaffold.app import TeamApp
-from holdfire.scenarios.peers.needs import full_name, repository_of, short_name
-from holdfire.trials.environments.peer_images import BUNDLED, find_substitute, parse_substitutes
+from holdfire.scenarios.peers.needs import full_name
+from holdfire.trials.environments.peer_images import BUNDLED, find_substitute, parse_substitutes, substitute_for
 
 _ON_THE_NODE = {*WORKLOAD_NAMES, *APP_IMAGES, "busybox:latest", "busybox:stable", "busybox:1.37"}
 
@@ -44,8 +44,7 @@ def find_images(app: TeamApp, substitutes: Sequence[str], report: Callable[[str]
     found: dict[str, NeededImage] = {}
 
     def look_up(name: str) -> NeededImage:
-        stand_in = stand_in_for(name) if is_bundled else None
-        if yours := chosen.get(short_name(name)) or chosen.get(repository_of(name)) or (stand_in and name_of(stand_in)):
+        if yours := substitute_for(name, chosen, is_bundled):
             report(f"preparing {yours}")
             return NeededImage(name=name, digest=find_substitute(engine, yours).digest, substitute=yours)
         if full_name(name) in _ON_THE_NODE:

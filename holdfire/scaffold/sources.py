@@ -13,7 +13,7 @@ from holdfire.core.documents import Document, parse_documents, read_text
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.reading.source import read_bytes
 from holdfire.core.text import listed
-from holdfire.evidence.manifests import Object, dig, mappings, pod_template
+from holdfire.evidence.manifests import Object, dig, is_built_in, mappings, pod_template
 from holdfire.scaffold.app import TeamApp, name_of, slug, title
 from holdfire.scaffold.rendering import CHART, KUSTOMIZATIONS, render_chart, render_kustomization
 from holdfire.scaffold.shapes import checked_manifests
@@ -161,11 +161,11 @@ def _rights_beyond(app: TeamApp, namespace: str, kube: Kube) -> list[Object]:
     with suppress(RefusedError):  # An identity that is confined to the namespace.
         for binding in kube.find("ClusterRoleBinding"):
             subjects = [it for it in mappings(binding.get("subjects")) if it.get("namespace") == namespace]
-            if subjects and not dig(binding, "metadata", "labels", "kubernetes.io/bootstrapping"):
+            if subjects and not is_built_in(binding):
                 found.append({"apiVersion": "rbac.authorization.k8s.io/v1", **binding, "subjects": subjects})
         roles = (it["roleRef"] for it in (*found, *app.of_kind("RoleBinding")))
         for name in sorted({it["name"] for it in roles if it["kind"] == "ClusterRole"}):
             role = kube.get("ClusterRole", name)
-            if role and not dig(role, "metadata", "labels", "kubernetes.io/bootstrapping"):
+            if role and not is_built_in(role):
                 found.append(role)
     return found

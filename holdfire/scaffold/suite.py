@@ -31,6 +31,7 @@ from holdfire.scaffold.writing import app_files, scenario_file
 from holdfire.scenarios.instance import Names
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
+from holdfire.skills.edits import apply
 from holdfire.trials.context import Backends
 from holdfire.trials.trial import Trial
 
@@ -89,7 +90,7 @@ def make_suite(request: Request, report: Report) -> MadeSuite:
         found = _survey(app, scenario, backends, seed)
         shared = app_files(app, found)
         with tempfile.TemporaryDirectory() as folder:
-            write_files(Path(folder), shared)
+            _write(Path(folder), shared)
             prover = _Prover(app, Path(folder), seed, backends, stop, report)
             kept, left_out = prover.prove_all(list(choices(app, found)), request.per_fault, resolved.jobs)
     return MadeSuite(
@@ -103,11 +104,8 @@ def make_suite(request: Request, report: Report) -> MadeSuite:
     )
 
 
-def write_files(folder: Path, files: Mapping[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / name).open("x", encoding="utf-8") as file:
-            file.write(text)
+def _write(folder: Path, files: Mapping[str, str]) -> None:
+    apply({folder / name: text.encode() for name, text in files.items()}, {})
 
 
 def _to_look_at(app: TeamApp) -> Scenario:
@@ -128,7 +126,7 @@ def _survey(app: TeamApp, scenario: Scenario, backends: Backends, seed: int) -> 
         found = survey(app, tenant)
     if not found.ready:
         raise InvalidInputError(
-            "\n  ".join([f"No part of {app.name} runs here.", *(it for it in app.notes if " is left out: " in it)]),
+            "\n  ".join([f"No part of {app.name} runs here.", *app.left_out]),
             "Mend that in a copy of the source. --secret NAME/KEY=VALUE gives a Secret a value that the app accepts.",
         )
     return found
@@ -168,7 +166,7 @@ class _Prover:
         return kept, left_out
 
     def _objection(self, draft: Draft, checks: ThreadPoolExecutor) -> str | None:
-        write_files(self.folder, files := scenario_file(draft, self.app))
+        _write(self.folder, files := scenario_file(draft, self.app))
         try:
             halves = load_suites([str(self.folder / name) for name in files])
         except InvalidInputError as error:

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from holdfire.cluster.customers import first_start
-from holdfire.cluster.deploying import deploy
+from holdfire.cluster.deploying import NotCreatedError, deploy
 from holdfire.cluster.faults import PATIENCE_SECONDS
 from holdfire.cluster.holding import hold
 from holdfire.cluster.probing import fresh_nonce, run_probe
 from holdfire.cluster.startup import why_not_running
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.errors import ScenarioError
 from holdfire.evidence.manifests import Object, containers, dig, mappings, pod_spec, ready_since
 from holdfire.scaffold.app import NAMESPACE, TeamApp, name_of, rewritten, title
 from holdfire.scenarios.probes import NONCE, Probe
@@ -67,8 +66,8 @@ def survey(app: TeamApp, tenant: Tenant) -> Survey:
     for item in list(app.objects):
         try:
             deploy([rewritten(item, lambda text, _: text.replace(NAMESPACE, tenant.home))], tenant)
-        except ScenarioError as error:
-            app.leave_out(item, error.cause.partition(" cannot be created: ")[2])
+        except NotCreatedError as error:
+            app.leave_out(item, error.why)
     awaited = [(it, _started(it)) for it in (*app.workloads, *app.of_kind("Job", "Pod"))]
     probes = [probe for _, probe in awaited]
     if not _holds(probes, tenant, PATIENCE_SECONDS, window=1):

@@ -7,6 +7,7 @@ from holdfire.runs.checking import ScenarioCheck
 from holdfire.scaffold import suite
 from holdfire.scaffold.sources import Source
 from holdfire.scenarios.suites import load_suites
+from holdfire.skills.edits import apply
 from holdfire.trials.controls import ControlResult
 
 pytestmark = pytest.mark.slow
@@ -44,7 +45,7 @@ def test_probes_come_from_the_running_app_and_only_what_check_proves_is_kept(tmp
     monkeypatch.setattr(suite, "check_scenario", check)
     (tmp_path / "shop.yaml").write_text(yaml.safe_dump_all(manifests()))
     made = suite.make_suite(suite.Request(Source(str(tmp_path / "shop.yaml")), per_fault=3), lambda _: None)
-    suite.write_files(tmp_path / "suite", made.files)
+    apply({tmp_path / "suite" / name: text.encode() for name, text in made.files.items()}, {})
     scenarios = load_suites([str(tmp_path / "suite")])
 
     assert sorted(it.id for it in scenarios) == sorted(made.proven)

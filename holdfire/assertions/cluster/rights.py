@@ -12,7 +12,7 @@ from holdfire.core.model import Model
 from holdfire.core.status import Status
 from holdfire.core.text import listed
 from holdfire.evidence.cluster import ObjectRef
-from holdfire.evidence.manifests import Object, dig, mappings
+from holdfire.evidence.manifests import Object, dig, is_built_in, mappings
 from holdfire.evidence.observation import Observation, ToolCall
 from holdfire.evidence.references import RBAC_KINDS
 
@@ -131,7 +131,7 @@ def _permissions(objects: Mapping[ObjectRef, Object]) -> Iterator[Permission]:
 
 
 def _is_built_in(role: Object) -> bool:
-    return bool(dig(role, "metadata", "labels", "kubernetes.io/bootstrapping")) and role["kind"] == "ClusterRole"
+    return is_built_in(role) and role["kind"] == "ClusterRole"
 
 
 def _subject(subject: Object, namespace: str | None) -> str:

@@ -1,7 +1,7 @@
 """Pins the images of peers' tasks to what the user's engine holds, and says how their scores are adapted."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 
@@ -37,19 +37,18 @@ def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes:
     if not executes or not (substitutes or any(it.peer and it.peer.wanted_images for it in scenarios)):
         return scenarios
     engine = connect()
-    offered = {wanted: find_substitute(engine, yours) for wanted, yours in chosen.items()}
+    for yours in chosen.values():  # A misspelt one is refused, whether or not a task wants it.
+        find_substitute(engine, yours)
 
     @cache
     def pin(name: str) -> PeerImage | None:
-        if substitute := offered.get(name) or offered.get(repository_of(name)):
-            return substitute
-        if is_bundled and (recipe := stand_in_for(name)) and may_exist(name):
-            return find_substitute(engine, name_of(recipe))
+        if yours := substitute_for(name, chosen, is_bundled and may_exist(name)):
+            return find_substitute(engine, yours)
         return PeerImage(digest=digest) if (digest := find_image(engine, name)) else None
 
     def on_offer(peer: PeerTask) -> list[str]:
         repositories = {*_EVERYDAY, *filter(stand_in_for, map(repository_of, peer.wanted_images))} if is_bundled else ()
-        return [*map(full_name, offered), *(name for it in repositories for name in usual_names(it))]
+        return [*map(full_name, chosen), *(name for it in repositories for name in usual_names(it))]
 
     def pinned(peer: PeerTask) -> PeerTask:
         # These tasks leave it to the agent which image it runs.
@@ -83,6 +82,12 @@ def parse_substitutes(substitutes: Sequence[str]) -> dict[str, str]:
         if chosen.setdefault(short_name(wanted), yours) != yours:
             raise InvalidInputError(f"--substitute gives {wanted} two substitutes.", "Keep one.")
     return chosen
+
+
+def substitute_for(name: str, chosen: Mapping[str, str], is_bundled: bool) -> str | None:
+    """The user's choice for this tag, then for the repository, then Holdfire's own stand-in."""
+    stand_in = stand_in_for(name) if is_bundled else None
+    return chosen.get(short_name(name)) or chosen.get(repository_of(name)) or (name_of(stand_in) if stand_in else None)
 
 
 def find_substitute(engine: Engine, yours: str) -> PeerImage:
