@@ -9,6 +9,7 @@ import yaml
 from holdfire.scaffold.app import rewritten
 from holdfire.scaffold.rendering import RENDERED_IN
 from holdfire.scaffold.sources import Source, read_app
+from holdfire.scenarios.suites import load_suites
 from tests.support.apps import LIBRARY, PASSWORD
 from tests.support.process import finish, holdfire, start
 from tests.support.second_cluster import second_cluster
@@ -59,3 +60,22 @@ def test_a_running_namespace_which_is_only_read(tmp_path, engine):
         cluster.bind("reader", "readers")
         kubeconfig = cluster.kubeconfig("config", cluster.certificate_user("someone", "readers"))
         made_from(tmp_path / "project", "prod", "--kube-context", "theirs", "--kubeconfig", kubeconfig)
+
+
+def test_an_app_with_a_cluster_wide_object_is_proven_on_clusters_of_its_own(tmp_path):
+    pod = {
+        "priorityClassName": "front",
+        "containers": [{"name": "web", "image": "busybox", "command": ["sleep", "1d"]}],
+    }
+    spec = {
+        "selector": {"matchLabels": {"app": "web"}},
+        "template": {"metadata": {"labels": {"app": "web"}}, "spec": pod},
+    }
+    objects = [
+        {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "front"}, "value": 10},
+        {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec},
+    ]
+    (tmp_path / "shop.yaml").write_text(yaml.safe_dump_all(objects))
+    done = finish(start("init", "--json", "--jobs", "2", "--from", "shop.yaml", home=tmp_path), timeout=1800)
+    assert "web-image-tag-missing" in json.loads(done.stdout)["proven"], done.stderr
+    assert {it.cluster for it in load_suites([str(tmp_path / "suite")])} == {"own"}
