@@ -20,6 +20,8 @@ class Settings(BaseSettings):
     """Runs, and the database of Holdfire's own Prefect server."""
     cache: Path = Field(default_factory=_default_cache)
     """What all homes on this machine share: downloads and build locks."""
+    releases_url: str | None = None
+    """A mirror of the releases that Arm machines download, with a folder for each maker's host."""
     reports_url: str | None = None
     """Where the home is served, so that links to reports open from the Prefect UI."""
     retry_seconds: float = Field(default=5, ge=0, le=3600)

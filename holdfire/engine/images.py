@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import platform
 import shlex
 import ssl
 import tarfile
@@ -26,6 +27,7 @@ from holdfire.engine.base_image import BASE_TAG, make_base
 from holdfire.engine.conda import fetch_programs
 from holdfire.engine.connection import Engine, engine_errors
 from holdfire.engine.reaping import OWNER_LABEL, ROLE_LABEL, RUN_LABEL, labels, remove_container
+from holdfire.engine.releases import arm_release, fetch_release
 
 Report = Callable[[str], None]
 
@@ -111,6 +113,16 @@ def archive_of(engine: Engine, container_id: str, path: str) -> Iterator[tarfile
             yield archive
 
 
+def programs_of(recipe: Recipe, cache: Path) -> dict[str, Path]:
+    """From conda-forge, but for those that it lacks on Arm."""
+    found, specs = dict[str, Path](), list(recipe.conda_packages)
+    for spec in recipe.conda_packages if platform.machine() == "aarch64" else ():
+        if releases := {name: it for name in recipe.conda_programs if (it := arm_release(spec, name))}:
+            found |= {name: fetch_release(release, cache) for name, release in releases.items()}
+            specs.remove(spec)
+    return {name: found.get(name) or fetch_programs(specs, cache) / name for name in recipe.conda_programs}
+
+
 def _once(engine: Engine, tag: str, cache: Path, build: Callable[[], None]) -> str:
     if image := find_image(engine, tag):
         return image
@@ -132,8 +144,7 @@ def _build(engine: Engine, recipe: Recipe, base: str, included: dict[str, str], 
     files = {f"opt/holdfire/{name}": path for name, path in recipe.files.items()}
     if recipe.conda_packages:
         report(f"fetching {', '.join(recipe.conda_packages)}")
-        programs = fetch_programs(recipe.conda_packages, cache)
-        files |= {f"usr/local/bin/{name}": programs / name for name in recipe.conda_programs}
+        files |= {f"usr/local/bin/{name}": path for name, path in programs_of(recipe, cache).items()}
     for place, specs in recipe.conda_folders.items():
         report(f"fetching {', '.join(specs)}")
         prefix = fetch_programs(specs, cache, place).parent
