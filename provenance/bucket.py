@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ _CONFIG = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
+_CONFLICT_PAUSES = (0.1, 0.5, 2)
 _CREDENTIALS = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
 _OUTAGE = "Check the network, proxy and AWS_ENDPOINT_URL, then give the same command again: what was stored is kept."
 
@@ -64,7 +66,7 @@ class Bucket(Place):
     def _write_if_absent(self, name: str, content: bytes) -> bool:
         with _failing_as(f"{self.location}/{name}", "written"):
             try:
-                self._put(name, content, IfNoneMatch="*")
+                self._put_unless_there(name, content)
             except ClientError as error:
                 if _status(error) == 412:
                     return False
@@ -72,6 +74,17 @@ class Bucket(Place):
                     raise
                 self._put(name, content)  # The store has no conditional writes. The name was free a moment ago.
         return True
+
+    def _put_unless_there(self, name: str, content: bytes) -> None:
+        """S3 answers 409 while another request for the key is under way, and boto3 does not try that again."""
+        for pause in _CONFLICT_PAUSES:
+            try:
+                return self._put(name, content, IfNoneMatch="*")
+            except ClientError as error:
+                if _status(error) != 409:
+                    raise
+            time.sleep(pause)
+        return self._put(name, content, IfNoneMatch="*")
 
     def _put(self, name: str, content: bytes, **conditions: str) -> None:
         self._client.put_object(
