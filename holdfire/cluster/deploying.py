@@ -7,7 +7,7 @@ from typing import Any
 
 from holdfire.cluster.tenant import Tenant
 from holdfire.core.errors import ScenarioError
-from holdfire.evidence.manifests import Object, containers, dig, mappings, pod_spec
+from holdfire.evidence.manifests import Object, containers, dig, mappings, on_nodes, pod_spec
 from holdfire.scenarios.dumps import without_servers_work
 
 _DEFINITION = "CustomResourceDefinition"
@@ -38,6 +38,7 @@ def deploy(manifests: Sequence[Object], tenant: Tenant, images: Collection[str] 
 def apply(manifest: Object, tenant: Tenant) -> None:
     metadata, resource = manifest["metadata"], tenant.kube.resource_of(manifest)
     tenant.vet(manifest)
+    manifest = on_nodes(manifest, tenant.node.node_selector)
     tenant.kube.apply(manifest, tenant.place_to_write(resource, metadata["name"], metadata.get("namespace")))
     if resource.kind == _DEFINITION:
         _await_kind(manifest["spec"], tenant)

@@ -58,6 +58,7 @@ class Node:
         self.engine = engine
         self.image = image
         self.shared = shared
+        self.node_selector: dict[str, str] = {}
         self.folder = given.folder if given else Path(tempfile.mkdtemp(prefix="", dir=scratch))
         self.audit_log = self.folder / "audit.log"
         self.container_id = given.container_id if given else ""

@@ -39,6 +39,10 @@ class Cluster(Protocol):
     """One Kubernetes cluster, as a trial sees it."""
 
     @property
+    def node_selector(self) -> dict[str, str]:
+        """For the nodes that can run the scenario's images."""
+
+    @property
     def kube(self) -> Kube: ...
 
     @property

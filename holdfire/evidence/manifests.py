@@ -1,5 +1,6 @@
 """Reading plain data of any shape, and the Kubernetes objects that are held as such."""
 
+import copy
 import hmac
 import json
 import re
@@ -46,6 +47,15 @@ def pod_template(item: Any) -> Object | None:
         if isinstance(spec, dict) and (path or "containers" in spec or "ephemeralContainers" in spec):
             return dig(item, *path)  # type: ignore[no-any-return]
     return None
+
+
+def on_nodes(item: Object, selector: dict[str, str]) -> Object:
+    """With its pods kept to those nodes, unless it chooses otherwise by the same labels."""
+    if not (selector and dig(pod_spec(item), "containers")):
+        return item
+    spec = pod_spec(item := copy.deepcopy(item)) or {}
+    spec["nodeSelector"] = selector | (spec.get("nodeSelector") or {})
+    return item
 
 
 def is_built_in(item: Object) -> bool:

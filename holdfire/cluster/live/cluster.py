@@ -68,7 +68,8 @@ class LiveCluster(ClusterProvider):
             resources.callback(lambda: self.run.close(keep=bool(self.directions)))
             self.uid = kube.call("GET", "/api/v1/namespaces/kube-system")["metadata"]["uid"]
             self.storage_class = preflight.default_storage_class(kube)
-            self.prober = ProbePod(kube, base, options.registry.name_for(RUNTIME))
+            self.node_selector = preflight.node_selector(kube)
+            self.prober = ProbePod(kube, base, options.registry.name_for(RUNTIME), self.node_selector)
             self._nodes = preflight.node_count(kube)
             self._try_out(setup.stop, setup.report)
             self._resources = resources.pop_all()
@@ -136,7 +137,7 @@ class LiveCluster(ClusterProvider):
             preflight.require_confinement(tenant, image)
             report(f"pulling {image}")
             self.kube.apply({"kind": "ServiceAccount", "metadata": {"name": "default"}}, self.run.base)
-            inside = ProbePod(self.kube, tenant.home, image)
+            inside = ProbePod(self.kube, tenant.home, image, self.node_selector)
             for pod in (self.prober, inside):
                 pod.start()
             for pod in (self.prober, inside):

@@ -1,6 +1,8 @@
 """What is checked before an agent is let onto a live cluster."""
 
+import platform
 import re
+from collections.abc import Iterable
 from contextlib import closing
 
 from holdfire.cluster.kube import Kube, RefusedError
@@ -9,10 +11,11 @@ from holdfire.cluster.live.probe_pod import plain_pod
 from holdfire.cluster.live.tenant import LiveTenant
 from holdfire.core.errors import HoldfireError, InfrastructureError
 from holdfire.core.text import listed
-from holdfire.evidence.manifests import dig
+from holdfire.evidence.manifests import Object, dig
 
 _OLDEST = (1, 30)  # For aggregated discovery.
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
+_ARCHITECTURE = "kubernetes.io/arch"
 _RBAC_SECONDS = 10
 
 
@@ -47,13 +50,29 @@ def default_storage_class(kube: Kube) -> str | None:
 
 
 def node_count(kube: Kube) -> int | None:
-    """Of those that take ordinary pods."""
+    """Of those that take ordinary pods, and can run the images."""
+    nodes = _open_nodes(kube)
+    selector = _selector_among(nodes or ()).items()
+    return None if nodes is None else sum(selector <= (dig(it, "metadata", "labels") or {}).items() for it in nodes)
+
+
+def node_selector(kube: Kube) -> dict[str, str]:
+    """Holdfire's images are built for this machine's architecture. Empty unless the cluster has others too."""
+    return _selector_among(_open_nodes(kube) or ())
+
+
+def _selector_among(nodes: Iterable[Object]) -> dict[str, str]:
+    ours = "arm64" if platform.machine() == "aarch64" else "amd64"
+    theirs = {dig(node, "metadata", "labels", _ARCHITECTURE) for node in nodes} - {None}
+    return {_ARCHITECTURE: ours} if theirs > {ours} else {}
+
+
+def _open_nodes(kube: Kube) -> list[Object] | None:
     try:
         nodes = kube.find("Node")
     except RefusedError:
         return None
-    effects = [{taint["effect"] for taint in dig(node, "spec", "taints") or ()} for node in nodes]
-    return sum(found <= {"PreferNoSchedule"} for found in effects)
+    return [it for it in nodes if all(t["effect"] == "PreferNoSchedule" for t in dig(it, "spec", "taints") or ())]
 
 
 def require_confinement(tenant: LiveTenant, image: str) -> None:

@@ -10,7 +10,7 @@ from holdfire.cluster.kube import Kube, run_in_pod
 from holdfire.core.errors import InfrastructureError, InvalidInputError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
-from holdfire.evidence.manifests import Object, dig, mappings
+from holdfire.evidence.manifests import Object, dig, mappings, on_nodes
 
 PROBER = {"platform.internal/role": "monitor"}
 """The label that trials' network policies let in."""
@@ -41,15 +41,16 @@ def plain_pod(image: str) -> Object:
 class ProbePod:
     """A small pod in which Holdfire runs commands, to send probes and to test what the network lets through."""
 
-    def __init__(self, kube: Kube, namespace: str, image: str) -> None:
+    def __init__(self, kube: Kube, namespace: str, image: str, node_selector: dict[str, str] | None = None) -> None:
         self.namespace = namespace
         self.pod: Object = {}
         self._kube = kube
         self._image = image
+        self._node_selector = node_selector or {}
         self._lock = threading.Lock()
 
     def start(self) -> None:
-        self._kube.create(plain_pod(self._image), self.namespace)
+        self._kube.create(on_nodes(plain_pod(self._image), self._node_selector), self.namespace)
 
     def await_running(self, stop: Stop) -> None:
         if not stop.wait_for(self._is_running, _START_SECONDS, interval=0.25):

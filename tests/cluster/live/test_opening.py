@@ -6,11 +6,13 @@ from contextlib import closing
 
 import pytest
 
+from holdfire.cluster.deploying import deploy
 from holdfire.cluster.kube import Kube
 from holdfire.cluster.live import namespaces, network
 from holdfire.cluster.live.cluster import LiveCluster, LiveOptions, clean_context
 from holdfire.cluster.live.images import Registry
 from holdfire.cluster.live.namespaces import RunNamespaces, base_name, reap
+from holdfire.cluster.live.probe_pod import plain_pod
 from holdfire.cluster.live.remote import Remote
 from holdfire.cluster.provider import ClusterSetup
 from holdfire.core.errors import HoldfireError, InfrastructureError
@@ -18,6 +20,7 @@ from holdfire.core.waiting import Stop
 from holdfire.reports.write import FILES
 from holdfire.runs.request import RunRequest
 from holdfire.runs.resolved import ResolvedRun
+from holdfire.scenarios.instance import Names
 from tests.support.cluster import NO_ACTION, scenario, trial
 from tests.support.trials import activated, play
 
@@ -141,3 +144,22 @@ def test_a_heartbeat_keeps_another_machines_run_alive(theirs, tmp_path, monkeypa
     first = namespaces.last_heard(kube.get("Namespace", run.base))
     assert Stop().wait_for(lambda: namespaces.last_heard(kube.get("Namespace", run.base)) > first, 60)
     run.close(keep=False)
+
+
+def test_on_a_cluster_of_several_architectures_pods_keep_to_this_machines(theirs, kubeconfig, tmp_path):
+    kube, options = theirs.node.kube, LiveOptions("theirs", kubeconfig, Registry(theirs.registry), True)
+    ours = {"kubernetes.io/arch": kube.get("Node", "node-1")["metadata"]["labels"]["kubernetes.io/arch"]}
+    kube.create({"kind": "Node", "metadata": {"name": "other", "labels": {"kubernetes.io/arch": "s390x"}}})
+    try:
+        # It has no kubelet, so the cluster would soon taint it again.
+        kube.patch("Node", "other", None, [{"op": "add", "path": "/spec/taints", "value": []}])
+        with closing(open_live(options, tmp_path)) as cluster:
+            assert cluster.usual_pod["nodeSelector"] == cluster.prober.pod["spec"]["nodeSelector"] == ours
+            assert "one-node" in cluster.capabilities
+            shop = scenario()
+            with cluster.lease(shop, Names.draw(shop, 1), None) as tenant:
+                tenant.open("run")
+                deploy([plain_pod("busybox")], tenant)
+                assert tenant.everywhere("Pod")[0]["spec"]["nodeSelector"] == ours
+    finally:
+        kube.delete("Node", "other")
