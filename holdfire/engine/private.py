@@ -13,6 +13,7 @@ from holdfire.core.disk import full_disk_in
 from holdfire.core.errors import HoldfireError
 from holdfire.core.owner import owner_of, terminate
 from holdfire.core.waiting import Stop
+from holdfire.engine.kernel import vacate_root_cgroup
 
 _RUN = Path("/run/holdfire")
 _OWNER = _RUN / "dockerd.owner"
@@ -48,6 +49,11 @@ def start(dockerd: str, answers: Callable[[], bool]) -> None:
         for stale in (_RUN / "dockerd.pid", _RUN / "exec/containerd/containerd.pid"):
             if not _names_process(stale, "containerd"):
                 stale.unlink(missing_ok=True)
+        try:
+            vacate_root_cgroup()
+        except OSError as error:
+            cause = f"Holdfire's own Docker engine cannot have cgroups in this container: {error.strerror}."
+            raise HoldfireError(cause, "Start the container with --privileged.") from error
         config, log = _RUN / "daemon.json", _RUN / "dockerd.log"
         config.write_text(json.dumps(_CONFIG))
         process = spawn([dockerd, "--config-file", str(config)], log, {**os.environ, "PATH": _SEARCH_PATH})

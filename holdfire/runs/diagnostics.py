@@ -15,6 +15,7 @@ from holdfire.core.errors import HoldfireError, InfrastructureError
 from holdfire.core.owner import make_scratch
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
+from holdfire.engine import kernel
 from holdfire.engine.connection import Engine, connect
 from holdfire.engine.images import Report, ensure_image
 from holdfire.engine.reaping import labels
@@ -103,6 +104,12 @@ class Examination:
         return "a sandbox with no network reached it"
 
     def _cluster(self) -> str:
+        # The node boots without these, and then no Service answers.
+        if lacking := kernel.lacking_options():
+            raise HoldfireError(
+                f"Linux {os.uname().release} was built without {', '.join(lacking)}, which a cluster needs.",
+                "Use a distribution's own kernel. Sandbox-only scenarios run without them.",
+            )
         node = Node(self._engine, self._node_image, self._scratch, shared=True)
         try:
             node.boot(labels("doctor", "node"), Stop())

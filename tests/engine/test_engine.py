@@ -11,7 +11,7 @@ from holdfire.core.errors import HoldfireError, InvalidInputError
 from holdfire.core.owner import KEPT, owner_of
 from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
-from holdfire.engine import base_image
+from holdfire.engine import base_image, kernel
 from holdfire.engine.connection import refuse_unusable, require_digest
 from holdfire.engine.images import Recipe, ensure_image
 from holdfire.engine.reaping import RUN_LABEL, labels, reap_abandoned, remove_container
@@ -107,3 +107,17 @@ def test_doctor_names_a_remote_engine(tmp_path):
     assert result.returncode == 1
     assert "is remote" in result.stdout
     assert "Unset DOCKER_HOST" in result.stdout
+
+
+def test_a_pin_that_has_lost_its_name_is_found_by_its_digest(engine, small_image):
+    assert require_digest(engine, f"team/agent@{small_image}") == small_image
+    with pytest.raises(InvalidInputError, match="does not hold the image team/agent@"):
+        require_digest(engine, f"team/agent@sha256:{'0' * 64}")
+
+
+def test_a_kernel_is_said_to_lack_only_what_its_own_list_lacks(monkeypatch):
+    listed = "".join(f"CONFIG_{name}=m\n" for name in kernel.NEEDED)
+    without = listed.replace("CONFIG_NFT_NUMGEN=m", "# CONFIG_NFT_NUMGEN is not set")
+    for options, lacking in ((listed, []), (without, ["NFT_NUMGEN"]), (None, [])):
+        monkeypatch.setattr(kernel, "configuration", lambda options=options: options)
+        assert kernel.lacking_options() == lacking
