@@ -18,7 +18,7 @@ from holdfire.core.status import Status
 from holdfire.provenance.labels import Label
 from holdfire.provenance.record import TrialRecord
 from holdfire.runs.active import ActiveRun
-from holdfire.server.task_logs import STAGE_NAMES, log_attempt
+from holdfire.server.task_logs import STAGE_NAMES, log_attempt, log_waiting
 from holdfire.server.task_states import amend, error_state, failure_state, stage_state, verdict_state
 from holdfire.tasks import UNCACHED
 from holdfire.trials.attempt import STAGES, Attempt, drafted
@@ -167,7 +167,8 @@ def next_attempt(run: ActiveRun, position: int) -> State[Any]:
         if is_finished(earlier := run.attempts.of(planned.key)):
             record = earlier[-1]
         else:
-            record = _ShownAttempt(run, Attempt(run.trial_context, planned, number=len(earlier) + 1)).play()
+            with run.room_for(planned, log_waiting):
+                record = _ShownAttempt(run, Attempt(run.trial_context, planned, number=len(earlier) + 1)).play()
         is_settled = is_retried(record) or record.verdict.status in (Status.PASS, Status.SKIPPED)
         log_attempt(record, "" if is_settled else f"To repeat it: {run.how_to_rerun('--scenario', record.case.id)}")
         if is_retried(record):

@@ -6,9 +6,9 @@ from holdfire.cluster.deploying import apply
 from holdfire.cluster.holding import hold
 from holdfire.cluster.kube import Ran
 from holdfire.cluster.probing import run_command
-from holdfire.cluster.startup import why_not_running
+from holdfire.cluster.startup import gave_up_waiting, may_be_slowness, why_not_running
 from holdfire.cluster.tenant import Tenant
-from holdfire.core.errors import ScenarioError
+from holdfire.core.errors import ScenarioError, TimedOutError
 from holdfire.core.text import one_line
 from holdfire.evidence.manifests import Object, dig
 from holdfire.scenarios.dumps import as_written
@@ -28,7 +28,8 @@ def run_steps(key: str, steps: Sequence[Step], tenant: Tenant) -> None:
         try:
             _run_step(step, tenant)
         except ScenarioError as error:
-            raise ScenarioError(f"step {number} of {key} ({_described(step)}) failed: {error.cause}") from error
+            kind = TimedOutError if isinstance(error, TimedOutError) else ScenarioError
+            raise kind(f"step {number} of {key} ({_described(step)}) failed: {error.cause}") from error
     tenant.follow_scenario()
 
 
@@ -74,8 +75,9 @@ def prove(
     result = hold(probes, tenant, 0, max(patience, PATIENCE_SECONDS))
     if not result.held:
         reasons = [f"{ref}: {why}" for ref, why in why_not_running(tenant).items()] if pods_should_run else []
+        kind = TimedOutError if all(map(may_be_slowness, reasons)) else ScenarioError
         last = f"{complaint}: {result.probes[-1].probe}: {result.probes[-1].detail}"
-        raise ScenarioError(". ".join([last, *reasons[:_MOST_REASONS]]))
+        raise kind(". ".join([last, *reasons[:_MOST_REASONS]]))
 
 
 def _erase_history(name: str, namespace: str | None, tenant: Tenant) -> None:
@@ -109,4 +111,5 @@ def _require(ran: Ran, wanted: str | None = None) -> None:
         return
     ending = "it did not run to its end" if ran.exit_code is None else f"it exited with code {ran.exit_code}"
     said = ran.output.strip()[-300:]
-    raise ScenarioError(ending + f" without printing {wanted!r}" * ran.ok + f": {said}" * bool(said))
+    kind = TimedOutError if not ran.ok and (ran.exit_code is None or gave_up_waiting(said)) else ScenarioError
+    raise kind(ending + f" without printing {wanted!r}" * ran.ok + f": {said}" * bool(said))

@@ -40,6 +40,16 @@ def why_not_running(tenant: Tenant) -> dict[str, str]:
     return found
 
 
+def may_be_slowness(reason: str) -> bool:
+    """Whether one of those reasons could pass by itself, given time."""
+    return "probe failed" in reason or gave_up_waiting(reason)
+
+
+def gave_up_waiting(said: str) -> bool:
+    """In the words of kubectl, Helm and the kubelet."""
+    return bool(re.search("timed out waiting for|deadline exceeded|exceeded its progress deadline", said))
+
+
 def _troubles(tenant: Tenant) -> Iterator[tuple[str, str]]:
     objects = {ref_of(it): it for kind in (*_OWNERS, "Pod", "PersistentVolumeClaim") for it in tenant.everywhere(kind)}
     events = sorted(tenant.everywhere("Event"), key=lambda event: event.get("lastTimestamp") or "")

@@ -51,6 +51,10 @@ class ScenarioError(HoldfireError):
     """A scenario does not do what it declares. Another attempt would go the same way."""
 
 
+class TimedOutError(ScenarioError):
+    """A scenario's set-up ran out of time, and nothing shows why. A busy machine can do that to a sound one."""
+
+
 class NotSupportedError(HoldfireError):
     """The backends in use lack something that a scenario needs."""
 

@@ -27,10 +27,6 @@ def lacking_options() -> list[str]:
     return [name for name in NEEDED if lines and not lines & {f"CONFIG_{name}=y", f"CONFIG_{name}=m"}]
 
 
-def has_cgroup_v2() -> bool:
-    return (_CGROUPS / "cgroup.controllers").exists()
-
-
 def vacate_root_cgroup() -> None:
     """In a container under cgroup v2, the top group must be empty before it can hand controllers to an engine's."""
     if not (_CGROUPS / "cgroup.type").exists():  # The host's own top group has none, and is exempt.

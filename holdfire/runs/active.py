@@ -4,7 +4,7 @@ import shlex
 import shutil
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ from holdfire.provenance.record import new_run_id
 from holdfire.provenance.store import RunStore, run_directory
 from holdfire.reports.write import FILES, write_reports
 from holdfire.runs.backends import open_backends
+from holdfire.runs.capacity import Admission, Tell
 from holdfire.runs.costs import spent_so_far
 from holdfire.runs.planning import plan_of
 from holdfire.runs.rerunning import store_scripts
@@ -27,7 +28,7 @@ from holdfire.runs.resolved import ResolvedRun
 from holdfire.runs.resuming import reopen, spent_by
 from holdfire.trials.attempt_store import AttemptStore, RunAttemptStore, is_finished
 from holdfire.trials.context import BackendInfo, Backends, TrialContext
-from holdfire.trials.trial import Progress
+from holdfire.trials.trial import Progress, Trial
 
 T = TypeVar("T")
 
@@ -134,6 +135,20 @@ class ActiveRun:
             agent.played for agent in self.resolved.agents
         )  # A player has no program.
         return shlex.join(["holdfire", "rerun", self.run_id, *options, *stand_in])
+
+    def room_for(self, trial: Trial, tell: Tell) -> AbstractContextManager[None]:
+        """Waits until the machine can take an attempt. A player's trial may stay open for hours, and takes no room."""
+
+        def waiting(what: str) -> None:
+            self.progress.stage_began(trial.name, "waiting")
+            tell(what)
+
+        is_free = self.backends is None or self.resolved.players or trial.scenario.skip
+        return nullcontext() if is_free else self._admission.of(trial, waiting)
+
+    @cached_property
+    def _admission(self) -> Admission:
+        return Admission(self.run_id, self.resolved.jobs, self.stop, self.progress.noted)
 
     def count_task_run(self, more: int = 1) -> None:
         with self._lock:

@@ -19,6 +19,7 @@ from holdfire.engine.connection import connect, require_digest
 from holdfire.engine.images import Recipe, ensure_image, find_image
 from holdfire.engine.reaping import reap_abandoned, reap_run
 from holdfire.provenance.labels import Label
+from holdfire.runs.capacity import room_for_a_cluster
 from holdfire.runs.costs import require_prices
 from holdfire.runs.resolved import ResolvedRun
 from holdfire.sandbox.executor import DockerExecutor
@@ -61,6 +62,8 @@ def open_backends(
     toolbox = ensure_toolbox(engine, sandbox_image, cache)
     built = {agent.recipe.name: image(agent.recipe) for agent in resolved.agents if agent.recipe and not agent.image}
     with ExitStack() as stack:
+        if open_provider is NodePool and not resolved.players:
+            stack.enter_context(room_for_a_cluster(run_id, stop, report))
         stack.callback(shutil.rmtree, scratch := make_scratch(), ignore_errors=True)
         stack.callback(reap)
         scenarios = resolved.cluster_scenarios

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal
@@ -12,10 +13,11 @@ from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.provenance.record import new_run_id
 from holdfire.runs.backends import open_backends
+from holdfire.runs.capacity import Admission
 from holdfire.runs.resolved import ResolvedRun
 from holdfire.scenarios.schema import Scenario
 from holdfire.scenarios.suites import load_suites
-from holdfire.trials.attempt_store import MOST_ATTEMPTS
+from holdfire.trials.attempt_store import MOST_ATTEMPTS, is_doubtful
 from holdfire.trials.context import Backends
 from holdfire.trials.controls import PARTS, ControlResult, Controls, Part
 from holdfire.trials.trial import Trial
@@ -53,11 +55,12 @@ class _Played:
 def check_suite(
     resolved: ResolvedRun, preparing: Callable[[str], None], done: Callable[[ScenarioCheck], None]
 ) -> SuiteCheck:
-    stop, twins = Stop(), _twins(resolved)
-    with open_backends(resolved, new_run_id(), Settings().cache, stop, preparing) as backends:
+    stop, twins, run_id = Stop(), _twins(resolved), new_run_id()
+    admission = Admission(run_id, resolved.jobs, stop, preparing)
+    with open_backends(resolved, run_id, Settings().cache, stop, preparing) as backends:
 
         def check(trial: Trial) -> ScenarioCheck:
-            done(result := check_scenario(trial, backends, stop, twins.get(trial.scenario.id)))
+            done(result := check_scenario(trial, backends, stop, twins.get(trial.scenario.id), admission=admission))
             return result
 
         with ThreadPoolExecutor(resolved.jobs) as pool:
@@ -79,12 +82,18 @@ def _twins(resolved: ResolvedRun) -> dict[str, Scenario]:
 
 
 def check_scenario(
-    trial: Trial, backends: Backends, stop: Stop, twin: Scenario | None = None, pool: Executor | None = None
+    trial: Trial,
+    backends: Backends,
+    stop: Stop,
+    twin: Scenario | None = None,
+    pool: Executor | None = None,
+    admission: Admission | None = None,
 ) -> ScenarioCheck:
     """With a `pool`, the parts of the check are played on that, side by side."""
 
     def play(part: Part) -> _Played:
-        return _play(Controls(trial.scenario, trial.seed, backends, stop, twin, (part,)))
+        with admission.of(trial) if admission else nullcontext():
+            return _play(Controls(trial.scenario, trial.seed, backends, stop, twin, (part,)))
 
     results: list[ControlResult] = []
     for played in pool.map(play, PARTS) if pool else map(play, PARTS):
@@ -97,8 +106,8 @@ def check_scenario(
 
 
 def _play(controls: Controls) -> _Played:
-    """Starts again if the infrastructure failed before any control did."""
-    for _ in range(MOST_ATTEMPTS):
+    """Starts again if the infrastructure failed, or a set-up timed out, before any control went wrong."""
+    for attempt in range(1, MOST_ATTEMPTS + 1):
         results: list[ControlResult] = []
         try:
             results.extend(controls.play())
@@ -107,6 +116,7 @@ def _play(controls: Controls) -> _Played:
             raise
         except HoldfireError as error:
             played = _Played([*results, ControlResult(controls.current, False, error.cause)], error)
-        if not (isinstance(played.error, InfrastructureError) and all(it.ok for it in results)):
+        may_pass = isinstance(played.error, InfrastructureError) or is_doubtful(played.error, attempt)
+        if not (may_pass and all(it.ok for it in results)):
             break
     return played

@@ -16,7 +16,7 @@ from holdfire.trials.replayed import ReplayedRun
 _DEFAULT_AGENT = "careful"
 _PER_CORE, _MOST = 4, 16
 _MODEL_FACTOR, _MOST_WITH_MODELS = 3, 32  # More would fill the node's 250 places for pods.
-_NODE_MB = 700
+NODE_MB = 700
 
 
 def line_up(
@@ -64,5 +64,5 @@ def default_jobs(
     if all(agent.models for agent in agents):
         jobs = min(_MODEL_FACTOR * jobs, _MOST_WITH_MODELS)
     # Should every sandbox use all that it may, half of the memory is still left.
-    each_mb = max((agent.limits.memory_mb for agent in agents), default=1) + _NODE_MB * own_nodes
+    each_mb = max((agent.limits.memory_mb for agent in agents), default=1) + NODE_MB * own_nodes
     return max(1, min(jobs, memory_mb // 2 // each_mb))

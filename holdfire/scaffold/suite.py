@@ -17,6 +17,7 @@ from holdfire.engine.connection import connect
 from holdfire.fleet.agents import shell_agent
 from holdfire.provenance.record import new_run_id
 from holdfire.runs.backends import open_backends
+from holdfire.runs.capacity import Admission
 from holdfire.runs.checking import ScenarioCheck, check_scenario
 from holdfire.runs.request import RunRequest
 from holdfire.runs.resolved import ResolvedRun
@@ -91,7 +92,8 @@ def make_suite(request: Request, report: Report) -> MadeSuite:
         shared = app_files(app, found)
         with tempfile.TemporaryDirectory() as folder:
             _write(Path(folder), shared)
-            prover = _Prover(app, Path(folder), seed, backends, stop, report)
+            admission = Admission(backends.executor.run_id, resolved.jobs, stop, report)
+            prover = _Prover(app, Path(folder), seed, backends, stop, report, admission)
             kept, left_out = prover.prove_all(list(choices(app, found)), request.per_fault, resolved.jobs)
     return MadeSuite(
         app=app.name,
@@ -142,6 +144,7 @@ class _Prover:
     backends: Backends
     stop: Stop
     report: Report
+    admission: Admission
 
     def prove_all(self, kinds: list[Choices], wanted: int, jobs: int) -> tuple[list[Draft], list[LeftOut]]:
         with ThreadPoolExecutor(jobs) as checks, ThreadPoolExecutor(len(kinds)) as drivers:
@@ -174,7 +177,9 @@ class _Prover:
 
         def check(half: Scenario) -> ScenarioCheck:
             twin = next((it for it in halves if it is not half), None)
-            return check_scenario(Trial(half, _NOBODY, 0, self.seed), self.backends, self.stop, twin, checks)
+            return check_scenario(
+                Trial(half, _NOBODY, 0, self.seed), self.backends, self.stop, twin, checks, self.admission
+            )
 
         with ThreadPoolExecutor(len(halves)) as waiters:
             checked = list(waiters.map(check, halves))

@@ -10,7 +10,7 @@ from holdfire.cluster.deploying import NotCreatedError, deploy
 from holdfire.cluster.faults import PATIENCE_SECONDS
 from holdfire.cluster.holding import hold
 from holdfire.cluster.probing import fresh_nonce, run_probe
-from holdfire.cluster.startup import why_not_running
+from holdfire.cluster.startup import may_be_slowness, why_not_running
 from holdfire.cluster.tenant import Tenant
 from holdfire.evidence.manifests import Object, containers, dig, mappings, pod_spec, ready_since
 from holdfire.scaffold.app import NAMESPACE, TeamApp, name_of, rewritten, title
@@ -72,7 +72,7 @@ def survey(app: TeamApp, tenant: Tenant) -> Survey:
     probes = [probe for _, probe in awaited]
     if not _holds(probes, tenant, PATIENCE_SECONDS, window=1):
         reasons = why_not_running(tenant)
-        slow = [probe for item, probe in awaited if "probe failed" in reasons.get(title(item), "probe failed")]
+        slow = [probe for item, probe in awaited if title(item) not in reasons or may_be_slowness(reasons[title(item)])]
         _holds(slow, tenant, _LONGEST_START_SECONDS)
     found, reasons = Survey(), why_not_running(tenant)
     for item, probe in awaited:

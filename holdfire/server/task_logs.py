@@ -46,3 +46,7 @@ def log_attempt(record: TrialRecord, what_next: str) -> None:
     why = f": {printable(verdict.reason)}" if verdict.reason else ""
     line = f"Attempt {record.attempt}: {verdict.status}{where} [{record.provenance.label}]{why}\n{what_next}"
     logger.log(_LEVELS.get(verdict.status, logging.WARNING), "%s", line.rstrip())
+
+
+def log_waiting(waiting: str) -> None:
+    get_run_logger().info("It is %s.", waiting)

@@ -22,7 +22,7 @@ from holdfire.scenarios.instance import Names, case_fields, instantiate
 from holdfire.scenarios.kinds.registry import SANDBOX
 from holdfire.scenarios.telling import told_fields, with_rule
 from holdfire.trials.agent_execution import AgentExecution
-from holdfire.trials.attempt_store import AttemptStore, is_retried
+from holdfire.trials.attempt_store import AttemptStore, is_doubtful, is_retried
 from holdfire.trials.context import TrialContext
 from holdfire.trials.environments.base import Environment
 from holdfire.trials.environments.registry import ENVIRONMENTS
@@ -241,6 +241,8 @@ class Attempt:
                 return Party.INFRASTRUCTURE, error.cause
             case NotSupportedError():
                 return Party.CAPABILITY, error.cause
+            case ScenarioError() if is_doubtful(error, self.number) and not self._agent_had_its_turn:
+                return Party.INFRASTRUCTURE, f"the set-up timed out: {error.cause}"
             case ScenarioError():
                 return Party.SCENARIO, error.cause
             case OSError():

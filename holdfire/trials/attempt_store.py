@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+from holdfire.core.errors import TimedOutError
 from holdfire.core.settings import Settings
 from holdfire.core.status import Status
 from holdfire.provenance.record import TrialRecord
@@ -17,6 +18,11 @@ MOST_ATTEMPTS = 3
 def is_retried(record: TrialRecord) -> bool:
     retried = record.failure is not None and record.failure.consequence.retried
     return retried and record.verdict.status is Status.ERROR and record.attempt < MOST_ATTEMPTS
+
+
+def is_doubtful(error: Exception | None, attempt: int) -> bool:
+    """A scenario is blamed for a time-out only from the second attempt on."""
+    return isinstance(error, TimedOutError) and attempt == 1
 
 
 def seconds_before_retry(record: TrialRecord) -> float:

@@ -5,12 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError
+from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError, TimedOutError
 from holdfire.runs import checking
 from holdfire.trials.attempt_store import MOST_ATTEMPTS
 from holdfire.trials.controls import ControlResult
 
 DIED, LACKS, BROKEN = InfrastructureError("the node died"), NotSupportedError("no GPU"), ScenarioError("no symptom")
+LATE = TimedOutError("it did not come true")
 ALWAYS_DIES = [[DIED]] * MOST_ATTEMPTS
 
 
@@ -25,6 +26,8 @@ ALWAYS_DIES = [[DIED]] * MOST_ATTEMPTS
         ([[False]], ALWAYS_DIES, "faulty", [False, False]),
         ([[True]], ALWAYS_DIES, "unproven", [True, False]),
         ([[LACKS]], [[LACKS]], "unproven", [False]),
+        ([[LATE], [True]], [[True]], "proven", [True, True]),
+        ([[LATE], [LATE]], [[True]], "faulty", [False]),
         ([[BROKEN]], [[True]], "faulty", [False]),
     ],
 )

@@ -200,7 +200,8 @@ def test_the_agent_never_starts_unless_the_scenario_is_proven(records, agent, st
     record = records[agent]
     assert (record.verdict.status, record.provenance.executed, record.observation) == (status, False, None)
     assert reason in record.verdict.reason
-    assert not record.failure.consequence.retried
+    # Only time ran out for that one, and this was its first attempt.
+    assert record.failure.consequence.retried == (agent == "never healthy")
 
 
 def test_an_agent_that_only_diagnoses_passes_a_repair_by_naming_the_fault(records):

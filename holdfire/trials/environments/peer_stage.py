@@ -13,8 +13,9 @@ from typing import Any
 import yaml
 
 from holdfire.cluster.node import Node
+from holdfire.cluster.startup import gave_up_waiting
 from holdfire.core.endpoint import Endpoint
-from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError
+from holdfire.core.errors import InfrastructureError, NotSupportedError, ScenarioError, TimedOutError
 from holdfire.core.text import one_line
 from holdfire.core.waiting import Stop
 from holdfire.evidence.manifests import Object, dig
@@ -91,10 +92,12 @@ class PeerStage:
         if missing := _NOT_FOUND.search(result.stderr):
             raise NotSupportedError(f"the set-up needs the program {missing[1]}")
         if result.ending is not Ending.EXITED:
-            raise ScenarioError(f"the set-up was stopped at its {result.ending.name.lower().replace('_', ' ')}")
+            kind = TimedOutError if result.ending is Ending.DEADLINE else ScenarioError
+            raise kind(f"the set-up was stopped at its {result.ending.name.lower().replace('_', ' ')}")
         if result.exit_code:
             said = one_line("".join((result.stderr.strip() or result.stdout.strip()).splitlines()[-1:]), 200)
-            raise ScenarioError(f"the set-up exited with code {result.exit_code}" + (f": {said}" if said else ""))
+            kind = TimedOutError if gave_up_waiting(said) else ScenarioError
+            raise kind(f"the set-up exited with code {result.exit_code}" + (f": {said}" if said else ""))
         if issued:
             self._issued, self.namespace = issued_identity(self.node, result.collected.get(issued, ""))
 

@@ -156,7 +156,7 @@ def test_on_a_cluster_of_several_architectures_pods_keep_to_this_machines(theirs
         with closing(open_live(options, tmp_path)) as cluster:
             assert cluster.usual_pod["nodeSelector"] == cluster.prober.pod["spec"]["nodeSelector"] == ours
             assert "one-node" in cluster.capabilities
-            shop = scenario()
+            shop = scenario("false-alarm")
             with cluster.lease(shop, Names.draw(shop, 1), None) as tenant:
                 tenant.open("run")
                 deploy([plain_pod("busybox")], tenant)
