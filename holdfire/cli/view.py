@@ -41,6 +41,7 @@ def view(
             run_id = open_plan(folder)[0].plan.run_id
         extra, page = {run_id: folder.absolute()}, f"runs/{quote(run_id, safe='')}/report.html"
     token = token_of(settings.home, settings.cache)
+    port = settings.viewer_port if port is None else port
     with listen(port_of(token) if port is None else port, insist=port is not None) as listener:
         root = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}"
         if as_json:

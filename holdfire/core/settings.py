@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     """A mirror of the releases that Arm machines download, with a folder for each maker's host."""
     reports_url: str | None = None
     """Where the home is served, so that links to reports open from the Prefect UI."""
+    viewer_port: int | None = Field(default=None, ge=1, le=65_535)
+    """For `view` and for `up`'s viewer, in place of the port that each would choose."""
     retry_seconds: float = Field(default=5, ge=0, le=3600)
     """The pause before a trial's second attempt. That before its third is four times as long."""
 

@@ -90,7 +90,11 @@ def client_environment(state: ServerState, home: Path) -> dict[str, str]:
 def _start_supervisor(home: Path, port: int | None) -> ServerState:
     """The sockets are bound here, so that a port in use is reported to the user and not to a log."""
     state = ServerState.read(home)
-    with listen(port or state.port, insist=port is not None) as api, listen(state.reports_port) as reports:
+    viewer_port = Settings().viewer_port
+    with (
+        listen(port or state.port, insist=port is not None) as api,
+        listen(viewer_port or state.reports_port, insist=viewer_port is not None) as reports,
+    ):
         ports = {"port": api.getsockname()[1], "reports_port": reports.getsockname()[1]}
         state = state.model_copy(update=ports)
         state.write(home)
