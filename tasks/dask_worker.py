@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from distributed import Client, get_client
@@ -20,7 +21,7 @@ from holdfire.core.settings import Settings
 from holdfire.core.waiting import Stop
 from holdfire.runs.active import ActiveRun
 from holdfire.runs.backends import open_backends
-from holdfire.runs.dask_board import Board, BoardAttemptStore
+from holdfire.runs.dask_board import Board, BoardAttemptStore, is_cut_off
 from holdfire.runs.resolved import ResolvedRun
 from holdfire.tasks.stages import TRIAL_OPTIONS, next_attempt
 from holdfire.trials.context import BackendInfo
@@ -40,11 +41,14 @@ def trial_on_worker(run_id: str, position: int, name: str) -> State[Any]:
 
 
 def _play(run_id: str, position: int) -> State[Any]:
+    client, began = get_client(), datetime.now(UTC)
     with _opening:
-        run = _active_run(get_client(), run_id)
+        run = _active_run(client, run_id)
         _under_way.add((run_id, position))
     try:
-        return next_attempt(run, position)
+        state = next_attempt(run, position)
+        # The trial has moved to another worker, as the same task run, and Prefect shows the state with the later time.
+        return state.model_copy(update={"timestamp": began}) if is_cut_off(client) else state
     finally:
         _under_way.discard((run_id, position))
 

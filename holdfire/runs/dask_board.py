@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from distributed import Client
 
+from holdfire.core.errors import InfrastructureError
 from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import TrialKey, key_of
 
@@ -16,6 +17,10 @@ class Posted(NamedTuple):
     record: TrialRecord
     files: Mapping[str, bytes] = {}
     """By their names in the run's folder."""
+
+
+def is_cut_off(client: Client) -> bool:
+    return client.scheduler is None
 
 
 class Board:
@@ -36,13 +41,13 @@ class Board:
         return beat
 
     def set(self, name: str, value: object) -> None:
-        self._client.set_metadata([*self._root, name], value)
+        self._connected().set_metadata([*self._root, name], value)
 
     def post(self, posted: Posted) -> None:
         """In place of any draft of the same attempt."""
         record = posted.record
         value = [record.model_dump_json(), dict(posted.files)]
-        self._client.set_metadata([*self._root, _name(key_of(record)), str(record.attempt)], value)
+        self._connected().set_metadata([*self._root, _name(key_of(record)), str(record.attempt)], value)
 
     def posted(self, key: TrialKey) -> Sequence[Posted]:
         values = (self.get(_name(key)) or {}).values()
@@ -53,10 +58,15 @@ class Board:
         self.set(_name(key), {})
 
     def clear(self) -> None:
-        self._client.set_metadata(self._root, {})
+        self._connected().set_metadata(self._root, {})
 
     def get(self, name: str) -> Any:
-        return self._client.get_metadata([*self._root, name], default=None)
+        return self._connected().get_metadata([*self._root, name], default=None)
+
+    def _connected(self) -> Client:
+        if is_cut_off(self._client):
+            raise InfrastructureError("The link to Dask's scheduler was lost.")
+        return self._client
 
 
 class BoardAttemptStore:
