@@ -64,15 +64,26 @@ def test_a_running_namespace_which_is_only_read(tmp_path, engine):
 
 def test_an_app_with_a_cluster_wide_object_is_proven_on_clusters_of_its_own(tmp_path):
     pod = {
-        "priorityClassName": "front",
         "containers": [{"name": "web", "image": "busybox", "command": ["sleep", "1d"]}],
     }
     spec = {
         "selector": {"matchLabels": {"app": "web"}},
         "template": {"metadata": {"labels": {"app": "web"}}, "spec": pod},
     }
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    rates = {
+        "group": "shop.example",
+        "scope": "Namespaced",
+        "names": {"plural": "rates", "kind": "Rate"},
+        "versions": [version],
+    }
     objects = [
-        {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "front"}, "value": 10},
+        {
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": "rates.shop.example"},
+            "spec": rates,
+        },
         {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec},
     ]
     (tmp_path / "shop.yaml").write_text(yaml.safe_dump_all(objects))
