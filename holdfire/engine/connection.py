@@ -20,6 +20,7 @@ from holdfire.engine import private
 
 _DEFAULT_ADDRESS = "unix:///var/run/docker.sock"
 _LOCAL_ENGINE = "Holdfire needs a Docker engine on this Linux machine: sandboxes reach the gateway by a Unix socket."
+_IN_A_CONTAINER = "Give the same arguments to scripts/container, in Holdfire's checkout, to run it inside the engine."
 _PATH = re.compile(r"(?<= )/[^\s:]+")
 DIGEST = re.compile(r"(\S+@)?sha256:[0-9a-f]{64}")
 
@@ -67,7 +68,7 @@ def find_running() -> Engine | None:
 
 def connect() -> Engine:
     if sys.platform != "linux":
-        raise HoldfireError(_LOCAL_ENGINE, "Run it in a Linux virtual machine. Docker Desktop will not do.")
+        raise HoldfireError(_LOCAL_ENGINE, _IN_A_CONTAINER)
     engine = find_running() or _start_private()
     with engine_errors("describing itself"):
         refuse_unusable(engine.api.info())
@@ -78,7 +79,7 @@ def refuse_unusable(info: dict[str, object]) -> None:
     if "Docker Desktop" in str(info.get("OperatingSystem")):
         raise HoldfireError(
             f"This engine is Docker Desktop, which runs containers in a virtual machine. {_LOCAL_ENGINE}",
-            "Install Docker Engine, then: docker context use default",
+            f"{_IN_A_CONTAINER} Or install Docker Engine, then: docker context use default",
         )
     missing = [limit for limit in ("MemoryLimit", "PidsLimit", "CpuCfsQuota") if not info.get(limit)]
     if missing:

@@ -53,7 +53,7 @@ def start(dockerd: str, answers: Callable[[], bool]) -> None:
             vacate_root_cgroup()
         except OSError as error:
             cause = f"Holdfire's own Docker engine cannot have cgroups in this container: {error.strerror}."
-            raise HoldfireError(cause, "Start the container with --privileged.") from error
+            raise HoldfireError(cause, "Start it with scripts/container, or with --privileged.") from error
         config, log = _RUN / "daemon.json", _RUN / "dockerd.log"
         config.write_text(json.dumps(_CONFIG))
         process = spawn([dockerd, "--config-file", str(config)], log, {**os.environ, "PATH": _SEARCH_PATH})
