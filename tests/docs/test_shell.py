@@ -37,6 +37,7 @@ COMMANDS = NEED_NOTHING | NEED_AN_ENGINE | ONLY_PARSED
 HELPERS = {"cat", "cd", "cp", "echo", "openssl"}
 OTHER_PROGRAMS = {
     "curl",
+    "dask",
     "docker",
     "eval",
     "export",
@@ -44,6 +45,7 @@ OTHER_PROGRAMS = {
     "prefect",
     "python",
     "uv",
+    "/path/to/holdfire/scripts/container",
     "scripts/run",
     "scripts/test",
 }
