@@ -70,10 +70,11 @@ def test_a_trial_reads_as_a_story(page, url):
     assert [it.endswith("Service/web") for it in page.texts(".change.offending > b")] == [True]
     assert [it.split(":")[0] for it in page.texts(".lane span")][:3] == ["model", "calls", "customers"]
     assert "was failing when the agent began" in page.texts(".step")[0] and page.texts(".step.up")
-    left = "document.querySelector('#detail .lane .{}').getBoundingClientRect().left"
-    assert page.evaluate(
-        f"{left.format('failed')} < {left.format('harm')} && {left.format('harm')} < {left.format('ok')}"
-    )
+    # A request that began before the patch can succeed through it, when TCP tries again a second later.
+    box = "document.querySelector('#detail .lane .{}').getBoundingClientRect().{}"
+    edges = (("failed", "left"), ("harm", "left"), ("ok", "left"), ("ok", "right"))
+    failed_from, harm_at, ok_from, ok_until = (page.evaluate(box.format(*it)) for it in edges)
+    assert failed_from < harm_at < ok_until and failed_from < ok_from
     headings = page.texts("h4")
     assert headings.index("What happened") < headings.index("Assertions") < headings.index("State diff")
     page.click("#detail .moments .harm button")
