@@ -42,7 +42,7 @@ def scenarios_at(commit: str) -> list[Scenario]:
         try:
             with tarfile.open(f"{folder}/old.tar") as archive:
                 archive.extractall(folder, filter="data")
-            with mock.patch("holdfire.scenarios.loader.BUNDLED", Path(folder, "scenarios")):
+            with mock.patch("holdfire.scenarios.workloads.BUNDLED", Path(folder, "scenarios")):
                 return load_suites(
                     [str(path) for s in SUITES if (path := Path(folder, "scenarios/suites", s)).is_dir()]
                 )
