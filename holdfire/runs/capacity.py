@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from holdfire.core.pressure import Pressure, is_suspended
-from holdfire.core.text import counted, listed
+from holdfire.core.text import listed
 from holdfire.core.waiting import Stop
 from holdfire.runs.lineup import NODE_MB, default_jobs
 from holdfire.trials.trial import Trial
@@ -116,7 +116,7 @@ def cluster_waits_for(mine: Ticket, tickets: Sequence[Ticket], cores: int) -> st
     ahead = [*holders, *(it for it in tickets if it.kind == "waiting" and it < mine)]
     if len({it.run for it in ahead} - {mine.run}) < cores:
         return None
-    return f"a run to end: this machine has {counted(cores, 'core')}, and is busy with {_runs(ahead, mine)}"
+    return f"a core, behind {_runs(ahead, mine)}"
 
 
 def _runs(tickets: Sequence[Ticket], mine: Ticket) -> str:

@@ -122,7 +122,7 @@ def test_a_run_waits_for_a_cluster_only_behind_runs_that_use_theirs():
     now = time.monotonic_ns()
     mine, old = Ticket(now, 1, "waiting", "mine"), now - 10**12
     starting, idle = Ticket(now - 1, 2, "cluster", "a"), Ticket(old, 3, "cluster", "b")
-    said = "a run to end: this machine has 2 cores, and is busy with runs a, b"
+    said = "a core, behind runs a, b"
     for others, expected in (
         ([idle], None),
         ([idle, Ticket(now, 3, "trial", "b")], said),
