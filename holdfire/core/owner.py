@@ -26,12 +26,16 @@ def current_owner() -> str:
 
 def owner_of(pid: int) -> str | None:
     """A name for the process that survives the reuse of its id. None if it is not running."""
-    try:
-        state, *fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
+    fields = _stat(pid)
+    if not fields or fields[0] == "Z":
         return None
-    start_time = fields[18]
-    return None if state == "Z" else f"{_boot_id()}/{_pid_namespace()}/{pid}/{start_time}"
+    start_time = fields[19]
+    return f"{_boot_id()}/{_pid_namespace()}/{pid}/{start_time}"
+
+
+def is_suspended(pid: int) -> bool:
+    """As by Ctrl-Z."""
+    return _stat(pid)[:1] == ["T"]
 
 
 def is_gone(owner: str) -> bool:
@@ -111,6 +115,14 @@ def own_scratch_files(pattern: str) -> Iterator[Path]:
         with suppress(OSError):
             if folder.lstat().st_uid == os.geteuid():
                 yield from folder.glob(pattern)
+
+
+def _stat(pid: int) -> list[str]:
+    """What the kernel says of a process, from its state on. Empty if there is none."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
+    except OSError:
+        return []
 
 
 def _temp_root() -> Path:

@@ -40,11 +40,6 @@ def has_cgroup_v2() -> bool:
     return Path("/sys/fs/cgroup/cgroup.controllers").exists()
 
 
-def is_suspended(pid: int) -> bool:
-    """As by Ctrl-Z."""
-    return _read(f"{pid}/stat").rpartition(")")[2].startswith(" T")
-
-
 def _shims() -> int:
     return sum(_read(f"{it.name}/comm") == "containerd-shim\n" for it in _PROC.iterdir() if it.name.isdigit())
 

@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import re
-import shutil
 import tarfile
 import tempfile
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from holdfire.core.errors import InfrastructureError
-from holdfire.core.files import draft_beside
+from holdfire.core.files import write_atomically
 from holdfire.core.proxies import proxy_for, through
 from holdfire.core.settings import Settings
 
@@ -52,7 +51,7 @@ def fetch_release(release: Release, cache: Path) -> Path:
     if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=path.parent) as file, draft_beside(path) as draft:
+    with tempfile.TemporaryFile(dir=path.parent) as file:
         wanted = _published_checksum(release)
         _download(release.file, file)
         if (found := hashlib.file_digest(file, "sha256").hexdigest()) != wanted:
@@ -61,9 +60,7 @@ def fetch_release(release: Release, cache: Path) -> Path:
                 "It was not kept. Check your proxy or mirror, and try again.",
             )
         file.seek(0)
-        with draft.open("wb") as program:
-            shutil.copyfileobj(_unpacked(file, release), program)
-        draft.replace(path)
+        write_atomically(path, _unpacked(file, release))
     return path
 
 

@@ -15,7 +15,8 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
-from holdfire.core.pressure import Pressure, is_suspended
+from holdfire.core.owner import is_suspended
+from holdfire.core.pressure import Pressure
 from holdfire.core.text import listed
 from holdfire.core.waiting import Stop
 from holdfire.runs.lineup import NODE_MB, default_jobs

@@ -68,9 +68,10 @@ class LiveCluster(ClusterProvider):
             resources.callback(lambda: self.run.close(keep=bool(self.directions)))
             self.uid = kube.call("GET", "/api/v1/namespaces/kube-system")["metadata"]["uid"]
             self.storage_class = preflight.default_storage_class(kube)
-            self.node_selector = preflight.node_selector(kube)
+            nodes = preflight.open_nodes(kube)
+            self.node_selector = preflight.node_selector(nodes or ())
             self.prober = ProbePod(kube, base, options.registry.name_for(RUNTIME), self.node_selector)
-            self._nodes = preflight.node_count(kube)
+            self._nodes = None if nodes is None else preflight.count_selected(nodes, self.node_selector)
             self._try_out(setup.stop, setup.report)
             self._resources = resources.pop_all()
 

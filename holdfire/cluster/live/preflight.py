@@ -49,30 +49,24 @@ def default_storage_class(kube: Kube) -> str | None:
     return str(max(defaults, key=lambda found: found["creationTimestamp"])["name"]) if defaults else None
 
 
-def node_count(kube: Kube) -> int | None:
-    """Of those that take ordinary pods, and can run the images."""
-    nodes = _open_nodes(kube)
-    selector = _selector_among(nodes or ()).items()
-    return None if nodes is None else sum(selector <= (dig(it, "metadata", "labels") or {}).items() for it in nodes)
-
-
-def node_selector(kube: Kube) -> dict[str, str]:
-    """Holdfire's images are built for this machine's architecture. Empty unless the cluster has others too."""
-    return _selector_among(_open_nodes(kube) or ())
-
-
-def _selector_among(nodes: Iterable[Object]) -> dict[str, str]:
-    ours = "arm64" if platform.machine() == "aarch64" else "amd64"
-    theirs = {dig(node, "metadata", "labels", _ARCHITECTURE) for node in nodes} - {None}
-    return {_ARCHITECTURE: ours} if theirs > {ours} else {}
-
-
-def _open_nodes(kube: Kube) -> list[Object] | None:
+def open_nodes(kube: Kube) -> list[Object] | None:
+    """Those that take ordinary pods. None if they may not be listed."""
     try:
         nodes = kube.find("Node")
     except RefusedError:
         return None
     return [it for it in nodes if all(t["effect"] == "PreferNoSchedule" for t in dig(it, "spec", "taints") or ())]
+
+
+def node_selector(nodes: Iterable[Object]) -> dict[str, str]:
+    """Holdfire's images are built for this machine's architecture. Empty unless the cluster has others too."""
+    ours = "arm64" if platform.machine() == "aarch64" else "amd64"
+    theirs = {dig(node, "metadata", "labels", _ARCHITECTURE) for node in nodes} - {None}
+    return {_ARCHITECTURE: ours} if theirs > {ours} else {}
+
+
+def count_selected(nodes: Iterable[Object], selector: dict[str, str]) -> int:
+    return sum(selector.items() <= (dig(it, "metadata", "labels") or {}).items() for it in nodes)
 
 
 def require_confinement(tenant: LiveTenant, image: str) -> None:
