@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from prefect import Flow
 from pydantic import Field
+from pydantic_core import to_jsonable_python
 
 from holdfire.fleet.options import Options, limits_of
 from holdfire.server.flow_startup import check_in
@@ -58,4 +59,5 @@ class OpenedFlow(Flow[[OpenedT], ResultT]):
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         # Prefect would otherwise send the server all that the argument holds, agents' environments included.
-        return super().serialize_parameters(self._shown)
+        # Its own encoder would import FastAPI.
+        return dict(to_jsonable_python(self._shown, fallback=str))

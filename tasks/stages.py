@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from prefect import Task, task
 from prefect.client.schemas import State, TaskRun
+from prefect.client.schemas.objects import TaskRunResult
 from prefect.context import TaskRunContext
 from prefect.runtime import task_run
-from prefect.states import Completed
+from prefect.states import Completed, Pending
+from prefect.task_engine import run_task_sync
 from prefect.transactions import CommitMode, transaction
 
 from holdfire.core.errors import HoldfireError, InfrastructureError, StoppedError
@@ -40,17 +43,29 @@ def _put_the_label_first() -> None:
     _this_task_run().tags.sort(key=lambda tag: (tag not in list(Label), tag))
 
 
-def _stage_task(name: str) -> Task[[str, Callable[[], State[Any]]], State[Any]]:
-    # The stage comes first, because the UI's lists cut the end off a name.
-    @task(name=name, task_run_name=f"{name}: {{of}}", **UNCACHED)
-    def stage(of: str, work: Callable[[], State[Any]]) -> State[Any]:
-        _put_the_label_first()
-        return work()
-
-    return stage
+def _stage(tags: list[str], work: Callable[[], State[Any]]) -> State[Any]:
+    # Not before it has started: under a tag's concurrency limit, it would wait for the slot that its trial holds.
+    _this_task_run().tags = tags
+    return work()
 
 
-_STAGE_TASKS = {name: _stage_task(name) for name in STAGE_NAMES}
+_STAGE_TASKS = {name: task(name=name, **UNCACHED)(_stage) for name in STAGE_NAMES}
+
+
+def _run_stage(stage: str, of: str, work: Callable[[], State[Any]]) -> None:
+    """A task that is handed its task run does not report `Pending`, which is a third of what Prefect would cost."""
+    parent = _this_task_run()
+    pending: State[Any] = Pending()
+    own = TaskRun(
+        name=f"{stage}: {of}",  # The stage comes first, because the UI's lists cut the end off a name.
+        flow_run_id=parent.flow_run_id,
+        task_key=stage,
+        dynamic_key=str(uuid4()),
+        task_inputs={"__parents__": [TaskRunResult(id=parent.id)]},
+        expected_start_time=pending.timestamp,
+        state=pending,
+    )
+    run_task_sync(_STAGE_TASKS[stage], task_run=own, parameters={"tags": parent.tags, "work": work})
 
 
 class _ShownAttempt:
@@ -91,7 +106,7 @@ class _ShownAttempt:
     def _show(self, stage: str, work: Callable[[], State[Any]]) -> None:
         attempt = self._attempt
         self._run.count_task_run()
-        _STAGE_TASKS[stage](attempt.trial.name + f" (attempt {attempt.number})" * (attempt.number > 1), work)
+        _run_stage(stage, attempt.trial.name + f" (attempt {attempt.number})" * (attempt.number > 1), work)
 
     def _work(self, stage: str) -> State[Any]:
         attempt, self._task_runs[stage] = self._attempt, _this_task_run()

@@ -12,7 +12,13 @@ from holdfire.core.memory import collect_garbage_seldom
 def main() -> None:
     end_with_parent()
     collect_garbage_seldom()
-    config = uvicorn.Config("prefect.server.api.server:create_app", factory=True, access_log=False, log_level="warning")
+    config = uvicorn.Config(
+        "prefect.server.api.server:create_app",
+        factory=True,
+        access_log=False,
+        log_level="warning",
+        ws_per_message_deflate=False,  # Events come over loopback, where compressing them only costs time.
+    )
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
 
 

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+from datetime import timedelta
 from unittest import mock
 
 import pytest
+from prefect import get_client
 
 from holdfire.core.errors import InfrastructureError, InvalidInputError
 from holdfire.flows.evaluate import evaluate
@@ -134,3 +136,22 @@ def test_a_record_that_cannot_be_stored_is_an_error_at_stamp(tmp_path, prefect_s
     (list_runs(tmp_path)[0] / "records").mkdir()
     shown = Shown(prefect_variables, load_run(list_runs(tmp_path)[0]))
     assert shown.marks() == {"question / a": ERROR, "stamp: question / a": ERROR}
+
+
+def test_each_stage_is_shown_under_its_trial_with_its_tags_and_times(shown):
+    found = shown.task_runs()
+    trial = found["question / right"]
+    for stage in (found[f"{name}: question / right"] for name in ("run agent", "score", "stamp")):
+        assert [it["id"] for it in stage["task_inputs"]["__parents__"]] == [trial["id"]]
+        assert stage["tags"] == trial["tags"] and "agent:right" in stage["tags"]
+        assert trial["start_time"] <= stage["start_time"] <= stage["end_time"] <= trial["end_time"]
+
+
+def test_a_concurrency_limit_on_a_tag_counts_trials_and_not_their_stages(tmp_path, prefect_server, prefect_variables):
+    with tracked_by(prefect_server), get_client(sync_client=True) as client:
+        client.create_concurrency_limit("agent:limited", 1)
+    with StandIn(CAPPED) as provider:
+        run_flow(tmp_path, prefect_server, {"limited": {"bash": f"echo '{ANSWER}'"}}, provider, repeats=2, jobs=2)
+    first, second = sorted(load_run(list_runs(tmp_path)[0]).records, key=lambda it: it.started_at)
+    assert (first.verdict.status, second.verdict.status) == ("pass", "pass")
+    assert second.started_at > first.started_at + timedelta(milliseconds=first.stages[-1].start_ms)
