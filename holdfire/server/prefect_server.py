@@ -44,6 +44,7 @@ _BARE = {
     **{f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false" for service in _UNUSED_SERVICES},
     "PREFECT_SERVER_UI_ENABLED": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # Or it imports every integration all the same.
 }
 _START_SECONDS = 240
 _LEAST_FREE_BYTES = 4 << 20
