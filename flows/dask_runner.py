@@ -25,6 +25,7 @@ from holdfire.provenance.record import TrialRecord
 from holdfire.provenance.run import Run
 from holdfire.runs.active import ActiveRun
 from holdfire.runs.costs import charge_for
+from holdfire.server.task_states import end_lost_task_runs
 from holdfire.trials.attempt_store import is_retried
 from holdfire.trials.context import BackendInfo
 from holdfire.trials.replayed import store_traffic
@@ -53,6 +54,8 @@ class DaskRunner(Runner):
         self._task_runner = task_runner
         self._board = board
         self._gathering = threading.Lock()
+        self.workers = set(client.nthreads())
+        """All that the run has had."""
 
     def submit(self, position: int) -> PrefectFuture[Any]:
         run, trial = self.run, self.run.resolved.trials[position]
@@ -121,7 +124,8 @@ def on_dask(run: ActiveRun) -> Iterator[Runner]:
             beating.join()
             with best_effort("leave Dask"):  # The scheduler may be gone. Its workers then stop by themselves.
                 board.clear()
-                client.run(leave_run, run.run_id, on_error="ignore")
+                if runner.workers - client.run(leave_run, run.run_id, on_error="ignore").keys():
+                    end_lost_task_runs("Its Dask worker was lost.")
 
 
 def _beat(runner: DaskRunner, client: Client, board: Board, ended: threading.Event) -> None:
@@ -133,7 +137,8 @@ def _beat(runner: DaskRunner, client: Client, board: Board, ended: threading.Eve
         with best_effort("reach Dask"):
             board.set("beat", None if runner.run.stop.requested else beat)
             runner.draft_failures()
-            had_workers_at = time.monotonic() if client.nthreads() else had_workers_at
+            runner.workers.update(workers := client.nthreads())
+            had_workers_at = time.monotonic() if workers else had_workers_at
         if time.monotonic() - had_workers_at > (1 if runner.run.stop.requested else _WORKER_SECONDS):
             runner.abandon("Dask has no worker left.")
 

@@ -1,8 +1,10 @@
 """The states that trials and their stages end in. The UI colours a state by its type, and only a pass may be green."""
 
+from datetime import timedelta
 from typing import Any
 
 from prefect.client.schemas import State, TaskRun
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.states import Cancelled, Completed, Crashed, Failed
 from prefect.utilities.engine import emit_task_run_state_change_event
 
@@ -11,6 +13,7 @@ from holdfire.core.status import Status, outcome_name
 from holdfire.core.text import one_line
 from holdfire.evidence.failure import Failure, Party
 from holdfire.evidence.verdict import Verdict
+from holdfire.server.flow_startup import this_flow_run
 from holdfire.trials.attempt import Attempt
 
 NOT_RUN = "NOT_RUN"
@@ -54,3 +57,16 @@ def amend(ended: TaskRun, state: State[Any]) -> None:
     """As an event, the way that the task's earlier states went: a call to the API could overtake them."""
     state.state_details.task_run_id, state.state_details.flow_run_id = ended.id, ended.flow_run_id
     emit_task_run_state_change_event(ended, ended.state, state)
+
+
+def end_lost_task_runs(cause: str) -> None:
+    """Those of this flow run that still show as running. Their own ends, if on the way, are later and so prevail."""
+    client, flow_run = this_flow_run()
+    for lost in client.read_task_runs(
+        flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [flow_run.id]}}),
+        task_run_filter=TaskRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING"]}}}),
+    ):
+        if lost.state:
+            amend(
+                lost, Crashed(name="ERROR", message=cause, timestamp=lost.state.timestamp + timedelta(microseconds=1))
+            )

@@ -10,6 +10,7 @@ from distributed import Client, LocalCluster
 
 from holdfire.engine.reaping import OWNER_LABEL
 from holdfire.provenance.store import list_runs, load_run
+from tests.support.flow_runs import Shown
 from tests.support.process import containers, finish, holdfire, start, wait_for
 from tests.support.trials import write
 
@@ -55,6 +56,9 @@ def test_the_run_survives_the_loss_of_a_worker(tmp_path, engine, prefect_variabl
         (n, "pass") for n in range(12)
     ]
     assert (result.returncode, len(load_run(list_runs(tmp_path)[0]).records)) == (0, 12)
+    marks = Shown(prefect_variables, load_run(list_runs(tmp_path)[0])).task_runs().values()
+    lost = [it["state"]["message"] for it in marks if it["state_type"] != "COMPLETED"]
+    assert set(lost) == {"Its Dask worker was lost."}
     holdfire("clean", home=tmp_path)
     assert containers(engine, tmp_path) == []
 
