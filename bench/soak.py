@@ -32,11 +32,11 @@ def things() -> set[str]:
     )
 
 
-def hundreds_of(records: list[TrialRecord]) -> list[tuple[float, float]]:
-    """From when to when each further hundred attempts ended."""
+def rounds_of(records: list[TrialRecord], size: int) -> list[tuple[float, float]]:
+    """From when to when each further round of all the scenarios ended."""
     spans = [(it.started_at.timestamp(), it.stages[-1].start_ms / 1000) for it in records if it.started_at]
     ends = sorted(start + length for start, length in spans)
-    return list(pairwise([min(spans)[0], *ends[99::100]]))
+    return list(pairwise([min(spans)[0], *ends[size - 1 :: size]]))
 
 
 def tracked(folder: Path, records: list[TrialRecord]) -> tuple[str, bool]:
@@ -49,20 +49,26 @@ def tracked(folder: Path, records: list[TrialRecord]) -> tuple[str, bool]:
     return f"{found:,} of {expected:,} task runs in Prefect", found == expected
 
 
-def cluster(folder: Path, repeats: int = 10) -> Findings:
+def cluster(folder: Path, repeats: int = 7) -> Findings:
+    command = ("run", "repair", "restraint", "incidents", "--agent", "oracle")
     before = things()
     with gauged() as gauge:
-        result = timed(folder, "run", "repair", "restraint", "--agent", "oracle", "--repeats", repeats, "--json")
+        result = timed(folder, *command, "--repeats", repeats, "--json")
     run, left = load_run(list_runs(folder / ".holdfire")[-1]), things() - before
     records, statuses = run.records, Counter(str(trial["status"]) for trial in result.trials)
-    spans = hundreds_of(records)
-    hundreds = [end - start for start, end in spans]
+    spans = rounds_of(records, size := len(result.trials) // repeats)
+    costs = [gauge.cpu_seconds(*it) for it in spans]
+    is_steady = abs(costs[-1]["all"] / costs[0]["all"] - 1) <= 0.1
     retried = [record for record in records if record.attempt == 2]
     return [
         (f"{dict(statuses)} in {result.seconds:,.0f} s, seed {run.plan.seed}", set(statuses) == {"pass"}),
         *((f"{it.id}: {it.verdict.reason}", True) for it in records if it.verdict.status != "pass"),
         (f"{len(retried)} retried", len(retried) < 0.005 * len(result.trials)),
-        (f"each hundred, in seconds: {' '.join(f'{it:.0f}' for it in hundreds)}", hundreds[-1] <= hundreds[0]),
+        (f"each round of {size}, in seconds: {' '.join(f'{end - start:.0f}' for start, end in spans)}", True),
+        *(
+            (f"CPU ms a trial, {part}: {' '.join(f'{1000 * it[part] / size:.0f}' for it in costs)}", is_steady)
+            for part in costs[0]
+        ),
         (f"a fixed job meanwhile, in CPU ms: {' '.join(f'{gauge.milliseconds(*it):.1f}' for it in spans)}", True),
         (f"peak memory {result.peak_mb:.0f} MB", result.peak_mb < 500),
         (f"left behind: {sorted(left) or 'nothing'}", not left),
