@@ -94,7 +94,7 @@ def _erase_history(name: str, namespace: str | None, tenant: Tenant) -> None:
         return owned if owned and dig(owned[-1], "spec", "template", "spec") == wanted else None
 
     if not (found := tenant.stop.wait_for(revisions, timeout=120, interval=0.25)):
-        raise ScenarioError(f"erase_history needs a Deployment that rolls out, and {name} made no new revision")
+        raise TimedOutError(f"erase_history needs a Deployment that rolls out, and {name} made no new revision")
     for old in found[:-1]:
         tenant.kube.delete("ReplicaSet", old["metadata"]["name"], namespace)
 

@@ -93,3 +93,13 @@ def test_a_node_that_dies_marks_that_attempts_stage_and_the_next_passes(
     assert shown.marks() == {f"{stage}: slow / a": ERROR, "slow / a": ("COMPLETED", "PASS")}
     assert shown.message(f"{stage}: slow / a").startswith("infrastructure: ")
     assert f"{stage}: slow / a (attempt 2)" in shown.task_runs()
+
+
+def test_a_set_up_that_times_out_is_tried_again_before_the_scenario_is_blamed(tmp_path, engine, prefect_variables):
+    wait = {"script": "kubectl wait --for=delete deployment/web --timeout=1s"}
+    holdfire(*write_suite(tmp_path, {"late": {"setup": [wait]}}), home=tmp_path, variables=prefect_variables)
+    records = sorted(load_run(list_runs(tmp_path)[0]).records, key=lambda it: it.attempt)
+    assert [(it.failure.party, it.failure.stage) for it in records] == [
+        ("infrastructure", "provision"),
+        ("scenario", "provision"),
+    ]
