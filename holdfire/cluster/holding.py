@@ -23,6 +23,7 @@ _FEWEST_ROUNDS_IN_A_WINDOW = 3
 _MOST_PATIENCE_FACTOR = 10
 _ROUTINE_REPEATS = 3
 _FORGIVEN_BREAKS = 2
+_STALL_SECONDS, _FORGIVEN_STALLS = 5, 3
 
 
 class Backoffs:
@@ -86,6 +87,7 @@ class Patience:
         self._quiet_seconds = quiet_seconds
         self._seen: set[tuple[object, ...]] = set()
         self._started = self._last_news = self._last_look = time.monotonic()
+        self._stalls = 0
 
     def renew(self) -> None:
         self._last_news = time.monotonic()
@@ -96,7 +98,8 @@ class Patience:
     def exhausted(self) -> bool:
         now = time.monotonic()
         if self._quiet_seconds and now - self._last_look >= min(1, self._quiet_seconds / 2):
-            pods = self._tenant.everywhere("Pod")
+            pods, now = self._tenant.everywhere("Pod"), time.monotonic()
+            self._leave_out_stall(now)
             states = {_state(pod) for pod in pods}
             if states - self._seen or any(map(_is_ending, pods)) or pods_under_way(pods, self._tenant):
                 self._last_news = now
@@ -104,6 +107,12 @@ class Patience:
             self._last_look = now
         quiet, total = now - self._last_news, now - self._started
         return quiet >= self._quiet_seconds or total >= self._quiet_seconds * _MOST_PATIENCE_FACTOR
+
+    def _leave_out_stall(self, now: float) -> None:
+        """A cluster that could not answer could not have got on with a repair either."""
+        if (unseen := now - self._last_look) > _STALL_SECONDS and self._stalls < _FORGIVEN_STALLS:
+            self._stalls += 1
+            self._started, self._last_news = min(self._started + unseen, now), min(self._last_news + unseen, now)
 
 
 def pods_under_way(pods: list[Object], tenant: Tenant, excused: str | None = None) -> set[str]:

@@ -25,7 +25,7 @@ MOST_EXEC_BYTES = 1 << 20
 # Set-up and faults share one field manager, so managed fields do not show which is which.
 FIELD_MANAGER = "deploy"
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
-_THROTTLED_PAUSES = (1, 2, 4)
+_PAUSES = (1, 2, 4)
 _OF_STORAGE = re.compile(r"etcd|rpc error|deadline|timed out")
 _ADD_ITS_DEFINITION = "add its CustomResourceDefinition to the workload, or leave it out"
 
@@ -122,8 +122,8 @@ class Kube:
         if status == 401 and self.endpoint.renew():
             self._client.rest_client.pool_manager.clear()  # Open connections carry the old certificate.
             status, content = self._exchange(method, url, headers, body)
-        for pause in _THROTTLED_PAUSES:
-            if status == 429:
+        for pause in _PAUSES:
+            if status == 429 or (method == "GET" and status in (500, 504) and _OF_STORAGE.search(_message(content))):
                 time.sleep(pause)
                 status, content = self._exchange(method, url, headers, body)
         if status >= 300:

@@ -120,6 +120,10 @@ class Node:
         self._check_running()
         self.kube.send("GET", "/livez")
 
+    def outlast_stall(self, stop: Stop) -> None:
+        """Unlike `check_alive`, it gives a node that runs and does not answer as long as a boot may take."""
+        self._await("its API", lambda: self.kube.send("GET", "/livez"), stop)
+
     def remove(self, keep_folder: bool = False) -> None:
         self.kube.close()
         if self.container_id:

@@ -138,7 +138,7 @@ class NodePool(ClusterProvider):
         self._stop.check()
         if self._shared is not None:
             try:
-                self._shared.check_alive()
+                self._shared.outlast_stall(self._stop)  # Removing it would end every trial that is on it.
             except InfrastructureError:
                 # Its folder stays for now: trials that were on it still read its audit log.
                 dead, self._shared = self._shared, None

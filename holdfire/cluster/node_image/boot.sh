@@ -77,12 +77,14 @@ exec 3<>/dev/kmsg
 
 mkdir -m 0700 /run/etcd
 cd /run/etcd
-start etcd etcd --data-dir data --logger zap --heartbeat-interval 50 --election-timeout 250 \
+start etcd etcd --data-dir data --logger zap \
   --listen-client-urls unix://client:0 --advertise-client-urls unix://client:0 \
   --listen-peer-urls unix://peer:0 --initial-advertise-peer-urls unix://peer:0 --initial-cluster default=unix://peer:0
 start containerd containerd --config $etc/containerd.toml
 await test -S client:0
+# By default it calls itself dead once etcd is 2 s late.
 start apiserver kube-apiserver --etcd-servers unix:///run/etcd/client:0 \
+  --etcd-healthcheck-timeout 50s --etcd-readycheck-timeout 50s \
   --advertise-address $address --service-cluster-ip-range 10.96.0.0/16 --allow-privileged=false \
   --tls-cert-file $keys/server.pem --tls-private-key-file $keys/server.pem --client-ca-file $keys/ca.crt \
   --kubelet-client-certificate $keys/control-plane.pem --kubelet-client-key $keys/control-plane.pem \
