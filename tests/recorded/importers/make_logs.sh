@@ -14,6 +14,13 @@ uv pip install -q --python "$tools/python/bin/python" \
 # promptfoo's optional packages are very large, and it needs only its database's.
 npm install --silent --prefix "$tools/promptfoo" --omit=optional promptfoo@0.121.20 @libsql/linux-x64-gnu@0.5.29
 npm install --silent --prefix "$tools/inspector" @modelcontextprotocol/inspector@2.12.0
+vercel() {
+  npm install --silent --prefix "$tools/$1" "$@" zod@4.6.7 \
+    @opentelemetry/sdk-trace-node@2.12.2 @opentelemetry/otlp-transformer@0.223.3
+}
+vercel ai@5.0.296 @ai-sdk/openai-compatible@1.0.61
+vercel ai@6.0.346 @ai-sdk/openai-compatible@2.0.92
+vercel ai@7.1.5 @ai-sdk/openai-compatible@3.0.103 @ai-sdk/otel@1.0.185
 
 export PATH="$tools/python/bin:$tools/promptfoo/node_modules/.bin:$tools/inspector/node_modules/.bin:$PATH"
 export DO_NOT_TRACK=1 HARBOR_TELEMETRY=0 LITELLM_LOCAL_MODEL_COST_MAP=True
@@ -29,3 +36,4 @@ make() (
 
 for maker in inspect harbor promptfoo mcp inspector; do make "$maker"; done
 for dialect in genai openinference nested bare; do make otel "$dialect"; done
+for sdk in "$tools"/ai@*; do make vercel "$sdk"; done

@@ -46,6 +46,7 @@ def test_counts_equal_the_tools_own(imported, log):
         ("otel-openinference.json", "pass fail pass"),
         ("otel-nested.json", "pass fail pass"),
         ("otel-bare.json", "inconclusive " * 3),
+        *((f"vercel-{version}.json", "pass fail pass") for version in (5, 6, 7)),
         ("mcp-wire.jsonl", "fail pass"),
         ("mcp-inspector.json", "fail"),
     ],
@@ -96,9 +97,9 @@ def test_promptfoo_repeats_share_a_case_and_each_prompt_is_an_agent(imported):
     assert not any("failure" in it for it in seen)  # Its `error` also holds failed assertions.
 
 
-@pytest.mark.parametrize("dialect", ["genai", "openinference", "nested"])
-def test_spans_give_output_and_arguments(imported, dialect):
-    _, wreck, talk = imported(LOGS / f"otel-{dialect}.json")
+@pytest.mark.parametrize("log", ["otel-genai", "otel-openinference", "otel-nested", "vercel-5", "vercel-6", "vercel-7"])
+def test_spans_give_output_and_arguments(imported, log):
+    _, wreck, talk = imported(LOGS / f"{log}.json")
     assert (wreck["output"], talk["output"], talk["tool_calls"]) == ("Finished: wreck", "Finished: talk", [])
     assert [(it["arguments"], it["ok"]) for it in wreck["tool_calls"]] == [({"namespace": "shop"}, True)]
 
