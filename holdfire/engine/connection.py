@@ -135,10 +135,10 @@ def _start_private() -> Engine:
 
 def require_digest(engine: Engine, image: str, write_as: str = "image: {}") -> str:
     """The id of a pinned image that the engine holds. `write_as` shapes the line offered in place of a tag."""
-    found = _inspected(engine, image)
+    found = inspect_image(engine, image)
     if found is None and DIGEST.fullmatch(image):
         # With the containerd image store a local build is pinned by name too, and loses the name to the next build.
-        found = _inspected(engine, image.rpartition("@")[2])
+        found = inspect_image(engine, image.rpartition("@")[2])
     if not DIGEST.fullmatch(image):
         pinned = (found.get("RepoDigests") or [found["Id"]])[0] if found else "NAME@sha256:DIGEST"
         first = "" if found else f"Run `docker pull {image}`, which prints the digest. "
@@ -154,7 +154,7 @@ def require_digest(engine: Engine, image: str, write_as: str = "image: {}") -> s
     return str(found["Id"])
 
 
-def _inspected(engine: Engine, image: str) -> dict[str, Any] | None:
+def inspect_image(engine: Engine, image: str) -> dict[str, Any] | None:
     with engine_errors(f"looking up the image {image}"):
         try:
             return dict(engine.api.inspect_image(image))

@@ -15,7 +15,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from docker.errors import NotFound
 from docker.types import LogConfig
 from filelock import FileLock
 
@@ -25,7 +24,7 @@ from holdfire.core.errors import InfrastructureError
 from holdfire.core.proxies import proxy_named
 from holdfire.engine.base_image import BASE_TAG, make_base
 from holdfire.engine.conda import fetch_programs
-from holdfire.engine.connection import Engine, engine_errors
+from holdfire.engine.connection import Engine, engine_errors, inspect_image
 from holdfire.engine.reaping import OWNER_LABEL, ROLE_LABEL, RUN_LABEL, labels, remove_container
 from holdfire.engine.releases import arm_release, fetch_release
 
@@ -81,11 +80,7 @@ class Recipe:
 
 
 def find_image(engine: Engine, tag: str) -> str | None:
-    with engine_errors("looking for an image"):
-        try:
-            return str(engine.api.inspect_image(tag)["Id"])
-        except NotFound:
-            return None
+    return str(found["Id"]) if (found := inspect_image(engine, tag)) else None
 
 
 def ensure_image(engine: Engine, recipe: Recipe, cache: Path, report: Report = lambda _: None) -> str:
