@@ -103,7 +103,7 @@ def _launch_run(resolved: ResolvedRun, progress: Progress, parameters: dict[str,
         with activate(resolved, progress) as run:
             # From here on an exception could land in the middle of cleaning up.
             _on_signals(lambda *_: run.stop.request(), signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-            progress.preparing("starting Prefect and the cluster" if run.backends else "starting Prefect")
+            progress.preparing("starting Prefect" + " and the cluster" * bool(run.backends and run.backends.clusters))
             from holdfire.flows.execution import flow_for
 
             try:
