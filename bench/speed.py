@@ -101,8 +101,8 @@ def print_table(rounds: list[Round]) -> None:
     if "peer" in rounds[0]:
         row(f"{TRIALS} samples of Inspect AI", f"{spread([took['peer'] for took in rounds])} s")
     against_peer(f"{TRIALS} sandbox-only trials, from nothing running", "cold", 2.5)
-    against_peer(f"{TRIALS} sandbox-only trials, after `up`", "warm", 5)
-    against_floor("each further sandbox-only trial", "sandbox", "bare container", 2)
+    against_peer(f"{TRIALS} sandbox-only trials, after `up`", "warm", 6)
+    against_floor("each further sandbox-only trial", "sandbox", "bare container", 1.6)
     against_floor("each further trial of `repair` with `oracle`", "cluster", "bare cycle", 2.5)
     against_limit("`smoke` with `careful`, from nothing running", "smoke", 45)
     against_limit("rerun of one cluster scenario, after `up`", "rerun", 12)
