@@ -9,7 +9,9 @@ from contextlib import contextmanager
 import pytest
 
 from holdfire.provenance.store import list_runs, load_run
+from tests.support.cluster import NO_ACTION
 from tests.support.process import containers, finish, start, wait_for
+from tests.support.trials import write
 
 pytestmark = pytest.mark.drill
 
@@ -48,3 +50,15 @@ def test_the_node_and_the_verdicts_outlast_it(tmp_path, engine, prefect_variable
     }
     assert {it.provenance.proof.node.container_id for it in records if not it.failure} == {node}
     assert costs_an_attempt or len(records) == len(trials) == 16
+
+
+def test_a_turn_that_ends_while_etcd_stalls_is_not_paid_for_twice(tmp_path, engine, prefect_variables):
+    expect = "{decision: no_action, evidence: [{read: [Deployment/web]}]}"
+    suite = write(tmp_path, "s.yaml", f"{{id: calm, app: shop, prompt: Look., expect: {expect}}}")
+    agent = write(tmp_path, "a.sh", f"kubectl get deployments,pods >/dev/null; sleep 10; {NO_ACTION}")
+    process = start("run", suite, "--agent", agent, "--json", home=tmp_path, variables=prefect_variables)
+    wait_for(lambda: containers(engine, tmp_path, "sandbox"), process)
+    time.sleep(5)
+    with stalled(engine, containers(engine, tmp_path, "node")[0]["Id"], "etcd"):
+        time.sleep(20)
+    assert [(it["status"], it["attempt"]) for it in json.loads(finish(process).stdout)["trials"]] == [("pass", 1)]
