@@ -53,7 +53,7 @@ _STAGE_TASKS = {name: task(name=name, **UNCACHED)(_stage) for name in STAGE_NAME
 
 
 def _run_stage(stage: str, of: str, work: Callable[[], State[Any]]) -> None:
-    """A task that is handed its task run does not report `Pending`, which is a third of what Prefect would cost."""
+    """A task that is handed its task run does not report `Pending`, which saves one of its three events."""
     parent = _this_task_run()
     pending: State[Any] = Pending()
     own = TaskRun(
