@@ -37,6 +37,7 @@ _HOST_PATH_POD = {
     "metadata": {"name": "admission-test"},
     "spec": {"containers": [{"name": "c", "image": "none"}], "volumes": [{"name": "v", "hostPath": {"path": "/"}}]},
 }
+_BUSYBOX_POD = {**_HOST_PATH_POD, "spec": {"containers": [{"name": "c", "image": "busybox"}]}}
 # With these, containerd would ignore manifest.json, and the name given in it.
 _OCI_INDEX = ("index.json", "oci-layout")
 
@@ -75,6 +76,7 @@ class Node:
             for manifest in yaml.load_all(_PLATFORM.read_text(), yaml.CSafeLoader):
                 self.kube.create(manifest)
             self._await("its admission policy", self._refuses_host_paths, stop)
+            self._await("its policy for images", self._pulls_no_busybox, stop)
             self._await("its kubelet", self._schedulable, stop)
             self._version = self.kube.call("GET", "/version")["gitVersion"]
         except BaseException:
@@ -187,6 +189,11 @@ class Node:
         except RefusedError as refusal:
             return "platform-pods" in refusal.cause
         return False
+
+    def _pulls_no_busybox(self) -> bool:
+        """Policies that change a pod come into force apart from those that refuse one, and often later."""
+        pod = self.kube.create(_BUSYBOX_POD, "default", dry_run=True)
+        return bool(pod["spec"]["containers"][0]["imagePullPolicy"] != "Always")
 
     def _schedulable(self) -> bool:
         node = self.kube.get("Node", NODE_NAME)

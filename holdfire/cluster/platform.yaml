@@ -75,11 +75,6 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata: {name: platform-pods}
-spec: {policyName: platform-pods, validationActions: [Deny]}
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
 metadata: {name: platform-volumes}
 spec: {policyName: platform-volumes, validationActions: [Deny]}
 ---
@@ -87,6 +82,12 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: platform-quotas}
 spec: {policyName: platform-quotas, validationActions: [Deny]}
+---
+# Last of its kind: a boot waits for this one, and the others are in force by then.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: platform-pods}
+spec: {policyName: platform-pods, validationActions: [Deny]}
 ---
 # The node has no registry, and `kubectl run --image=busybox` would otherwise insist on a pull.
 apiVersion: admissionregistration.k8s.io/v1beta1

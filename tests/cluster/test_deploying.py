@@ -126,5 +126,5 @@ def test_a_workload_that_cannot_start_says_why_and_what_to_do(tenant):
         said.update(why_not_running(tenant))
         return all(it in said.get(f"Deployment/{name}", "") for name, (_, *words) in told.items() for it in words)
 
-    assert tenant.stop.wait_for(all_is_said, timeout=60, interval=0.5), said
+    assert tenant.stop.wait_for(all_is_said, timeout=60, interval=0.5), yaml.safe_dump(said)
     assert "Deployment/fine" not in said
