@@ -113,7 +113,7 @@ def main() -> int:
     parser.add_argument("--results", type=Path, help="Default: .holdfire/peers-CHECKOUT.jsonl")
     parser.add_argument("--again", choices=("short", "all"), help="Also those that have a result: all, or the short.")
     parser.add_argument("--no-run", action="store_true", help="Only print what the file holds.")
-    given = parser.parse_args()
+    given = parser.parse_intermixed_args()
     folder = next((it for name in TASK_FOLDERS if (it := given.checkout / name).is_dir()), given.checkout)
     try:
         tasks = {task.id: task for task in load_suites([str(folder)]) if task.peer}
