@@ -59,7 +59,7 @@ def check(
     request = RunRequest.from_user({"suites": suites, "agents": ("oracle",), **given})
     request = request.model_copy(update={"seed": seed})  # No record stores it, so it has no upper limit.
     progress = LiveProgress(Console(stderr=True, force_terminal=False))
-    resolved = resolve(request)
+    resolved = resolve(request, progress.preparing)
     if request.told:
         print_lines(resolved.notes, sys.stderr)
         resolved = replace(

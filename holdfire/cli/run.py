@@ -21,10 +21,13 @@ if TYPE_CHECKING:
 
 def run(as_json: Annotated[bool, typer.Option("--json", help="Print report.json.")] = False, **given: Any) -> int:
     """Evaluate agents on scenarios, and gate the result."""
+    from holdfire.cli.live_progress import live_progress
     from holdfire.runs.request import RunRequest
     from holdfire.runs.resolved import resolve
 
-    return _carry_out(resolve(RunRequest.from_user(given)), as_json)
+    with live_progress() as progress:
+        resolved = resolve(RunRequest.from_user(given), progress.preparing)
+    return _carry_out(resolved, as_json)
 
 
 def rerun(

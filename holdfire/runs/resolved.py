@@ -10,6 +10,7 @@ from holdfire.assertions.rubric import Rubric
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.text import listed
 from holdfire.core.usage import Budget
+from holdfire.engine.images import Report
 from holdfire.fleet.agents import Agent
 from holdfire.fleet.file import find_fleet
 from holdfire.grading.policy import Policy, load_policy
@@ -124,11 +125,12 @@ class ResolvedRun:
         return self.request.jobs or default_jobs(self.agents, all(it.needs_own_node for it in self.scenarios))
 
 
-def resolve(request: RunRequest) -> ResolvedRun:
+def resolve(request: RunRequest, report: Report = lambda _: None) -> ResolvedRun:
+    """`report` is told of the build of any image that stands in for another."""
     resolved = resolve_agents(request)
     given = request.suites or (resolved.replayed.run.plan.suites if resolved.replayed else ())
     suites = {agent.name: given or agent.suites or _DEFAULT_SUITES for agent in resolved.lineup}
-    trials = _trials(request, list(resolved.lineup), suites, resolved.seed, resolved.replayed)
+    trials = _trials(request, list(resolved.lineup), suites, resolved.seed, resolved.replayed, report)
     if resolved.request.told:
         chosen = {trial.scenario.id: trial.scenario for trial in trials}
         kept = {scenario.id for scenario in tellable(list(chosen.values()), request.scenarios)}
@@ -174,12 +176,13 @@ def _trials(
     suites: dict[str, tuple[str, ...]],
     seed: int,
     replayed: ReplayedRun | None,
+    report: Report,
 ) -> tuple[Trial, ...]:
     distinct = list(dict.fromkeys(suite for each in suites.values() for suite in each))
     loaded = load_with_suites(distinct, request.scenarios)
     holders = {scenario.id: held_by for scenario, held_by in loaded}
     executes = not (request.no_exec or request.kube_context)
-    scenarios = with_images([scenario for scenario, _ in loaded], request.substitutes, executes)
+    scenarios = with_images([scenario for scenario, _ in loaded], request.substitutes, executes, report)
     repeats = 1 + max(repeat for _, _, repeat in replayed.run.planned) if replayed else request.repeats
     trials = tuple(
         Trial(scenario, agent, repeat, seed_for(seed, scenario, repeat), suite)

@@ -45,8 +45,7 @@ def find_images(app: TeamApp, substitutes: Sequence[str], report: Callable[[str]
 
     def look_up(name: str) -> NeededImage:
         if yours := substitute_for(name, chosen, is_bundled):
-            report(f"preparing {yours}")
-            return NeededImage(name=name, digest=find_substitute(engine, yours).digest, substitute=yours)
+            return NeededImage(name=name, digest=find_substitute(engine, yours, report).digest, substitute=yours)
         if full_name(name) in _ON_THE_NODE:
             return NeededImage(name=name, bundled=True)
         return NeededImage(name=name, digest=find_image(engine, name))

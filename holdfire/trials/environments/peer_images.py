@@ -9,7 +9,7 @@ from holdfire.cluster.stand_ins import OWN_IMAGES, name_of, stand_in_for, stand_
 from holdfire.core.errors import InvalidInputError
 from holdfire.core.settings import Settings
 from holdfire.engine.connection import Engine, connect
-from holdfire.engine.images import ensure_image, find_image
+from holdfire.engine.images import Report, ensure_image, find_image
 from holdfire.evidence.peer import PeerImage
 from holdfire.scenarios.peers.needs import full_name, repository_of, short_name
 from holdfire.scenarios.peers.tags import may_exist, usual_names
@@ -27,7 +27,9 @@ _IMAGE = re.compile(
 _EXAMPLE = f"Write it as --substitute nginx:1.27=holdfire/nginx, or give --substitute {BUNDLED}."
 
 
-def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes: bool) -> list[Scenario]:
+def with_images(
+    scenarios: list[Scenario], substitutes: Sequence[str], executes: bool, report: Report = lambda _: None
+) -> list[Scenario]:
     is_bundled = BUNDLED in map(str.strip, substitutes)
     chosen = parse_substitutes(substitutes)
     if substitutes and not any(scenario.peer for scenario in scenarios):
@@ -38,12 +40,12 @@ def with_images(scenarios: list[Scenario], substitutes: Sequence[str], executes:
         return scenarios
     engine = connect()
     for yours in chosen.values():  # A misspelt one is refused, whether or not a task wants it.
-        find_substitute(engine, yours)
+        find_substitute(engine, yours, report)
 
     @cache
     def pin(name: str) -> PeerImage | None:
         if yours := substitute_for(name, chosen, is_bundled and may_exist(name)):
-            return find_substitute(engine, yours)
+            return find_substitute(engine, yours, report)
         return PeerImage(digest=digest) if (digest := find_image(engine, name)) else None
 
     def on_offer(peer: PeerTask) -> list[str]:
@@ -90,9 +92,9 @@ def substitute_for(name: str, chosen: Mapping[str, str], is_bundled: bool) -> st
     return chosen.get(short_name(name)) or chosen.get(repository_of(name)) or (name_of(stand_in) if stand_in else None)
 
 
-def find_substitute(engine: Engine, yours: str) -> PeerImage:
+def find_substitute(engine: Engine, yours: str, report: Report = lambda _: None) -> PeerImage:
     if recipe := stand_in_named(yours):
-        return PeerImage(digest=ensure_image(engine, recipe, Settings().cache), substitute=yours)
+        return PeerImage(digest=ensure_image(engine, recipe, Settings().cache, report), substitute=yours)
     if digest := find_image(engine, yours):
         return PeerImage(digest=digest, substitute=yours)
     raise InvalidInputError(
