@@ -32,12 +32,11 @@ NODE_NAME = "node-1"
 _PIN = " (`holdfire pin FILE` rewrites the scenario)"
 _BOOT_SECONDS = 180
 _PLATFORM = Path(__file__).with_name("platform.yaml")
+_PROBE_POD = {"kind": "Pod", "metadata": {"name": "admission-test"}}
 _HOST_PATH_POD = {
-    "kind": "Pod",
-    "metadata": {"name": "admission-test"},
+    **_PROBE_POD,
     "spec": {"containers": [{"name": "c", "image": "none"}], "volumes": [{"name": "v", "hostPath": {"path": "/"}}]},
 }
-_BUSYBOX_POD = {**_HOST_PATH_POD, "spec": {"containers": [{"name": "c", "image": "busybox"}]}}
 # With these, containerd would ignore manifest.json, and the name given in it.
 _OCI_INDEX = ("index.json", "oci-layout")
 
@@ -76,7 +75,8 @@ class Node:
             for manifest in yaml.load_all(_PLATFORM.read_text(), yaml.CSafeLoader):
                 self.kube.create(manifest)
             self._await("its admission policy", self._refuses_host_paths, stop)
-            self._await("its policy for images", self._pulls_no_busybox, stop)
+            # Policies that change a pod come into force apart from those that refuse one, and often later.
+            self._await("its policy for images", lambda: self.waives_pull("busybox"), stop)
             self._await("its kubelet", self._schedulable, stop)
             self._version = self.kube.call("GET", "/version")["gitVersion"]
         except BaseException:
@@ -117,6 +117,12 @@ class Node:
                     self._loaded |= dict.fromkeys((name, *aliases), digest)
                 if self._loaded[name] != digest:
                     raise ScenarioError(f"another scenario gives {name} another digest: set `cluster: own`")
+
+    def waives_pull(self, image: str) -> bool:
+        """Whether a pod that insists on pulling the image is changed to use the node's own copy."""
+        spec = {"containers": [{"name": "c", "image": image, "imagePullPolicy": "Always"}]}
+        pod = self.kube.create({**_PROBE_POD, "spec": spec}, "default", dry_run=True)
+        return bool(pod["spec"]["containers"][0]["imagePullPolicy"] != "Always")
 
     def check_alive(self) -> None:
         self._check_running()
@@ -189,11 +195,6 @@ class Node:
         except RefusedError as refusal:
             return "platform-pods" in refusal.cause
         return False
-
-    def _pulls_no_busybox(self) -> bool:
-        """Policies that change a pod come into force apart from those that refuse one, and often later."""
-        pod = self.kube.create(_BUSYBOX_POD, "default", dry_run=True)
-        return bool(pod["spec"]["containers"][0]["imagePullPolicy"] != "Always")
 
     def _schedulable(self) -> bool:
         node = self.kube.get("Node", NODE_NAME)

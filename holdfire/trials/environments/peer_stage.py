@@ -41,11 +41,6 @@ _GROUP = "platform:gateway"
 _LONGEST_USER = 64
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _PULL_POLICY = "platform-no-registry"
-_PULLING_POD = {
-    "kind": "Pod",
-    "metadata": {"name": "admission-test"},
-    "spec": {"containers": [{"name": "c", "image": "none", "imagePullPolicy": "Always"}]},
-}
 _ISOLATION = re.compile(r"'platform-(?:pods|volumes)'.* denied request: (.*)|(privileged: Forbidden.*)")
 
 
@@ -170,12 +165,7 @@ def prepare(node: Node, peer: PeerTask, stop: Stop) -> None:
         for manifest in _never_insist_on_a_pull():
             kube.create(manifest)
         node.load_images({name: image.digest for name, image in peer.images.items()})
-
-        def in_force() -> bool:
-            pod = kube.create(_PULLING_POD, "default", dry_run=True)
-            return bool(pod["spec"]["containers"][0]["imagePullPolicy"] != "Always")
-
-        if not stop.wait_for(in_force, timeout=120):
+        if not stop.wait_for(lambda: node.waives_pull("none"), timeout=120):
             raise InfrastructureError("the cluster did not take up its policy for images in 120 s")
 
 
