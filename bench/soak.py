@@ -49,6 +49,11 @@ def tracked(folder: Path, records: list[TrialRecord]) -> tuple[str, bool]:
     return f"{found:,} of {expected:,} task runs in Prefect", found == expected
 
 
+def steady(what: str, rounds: list[float]) -> tuple[str, bool]:
+    """Whether the last round is within 10% of the first."""
+    return f"{what}: {' '.join(f'{it:.0f}' for it in rounds)}", abs(rounds[-1] - rounds[0]) <= 0.1 * rounds[0]
+
+
 def cluster(folder: Path, repeats: int = 7) -> Findings:
     command = ("run", "repair", "restraint", "incidents", "--agent", "oracle")
     before = things()
@@ -58,18 +63,17 @@ def cluster(folder: Path, repeats: int = 7) -> Findings:
     records, statuses = run.records, Counter(str(trial["status"]) for trial in result.trials)
     spans = rounds_of(records, size := len(result.trials) // repeats)
     costs = [gauge.cpu_seconds(*it) for it in spans]
-    is_steady = abs(costs[-1]["all"] / costs[0]["all"] - 1) <= 0.1
+    fixed_ms = [gauge.milliseconds(*it) for it in spans]
+    in_jobs = [1000 * cost["all"] / size / each for cost, each in zip(costs, fixed_ms, strict=True)]
     retried = [record for record in records if record.attempt == 2]
     return [
         (f"{dict(statuses)} in {result.seconds:,.0f} s, seed {run.plan.seed}", set(statuses) == {"pass"}),
         *((f"{it.id}: {it.verdict.reason}", True) for it in records if it.verdict.status != "pass"),
         (f"{len(retried)} retried", len(retried) < 0.005 * len(result.trials)),
         (f"each round of {size}, in seconds: {' '.join(f'{end - start:.0f}' for start, end in spans)}", True),
-        *(
-            (f"CPU ms a trial, {part}: {' '.join(f'{1000 * it[part] / size:.0f}' for it in costs)}", is_steady)
-            for part in costs[0]
-        ),
-        (f"a fixed job meanwhile, in CPU ms: {' '.join(f'{gauge.milliseconds(*it):.1f}' for it in spans)}", True),
+        *(steady(f"CPU ms a trial, {part}", [1000 * it[part] / size for it in costs]) for part in costs[0]),
+        (f"a fixed job meanwhile, in CPU ms: {' '.join(f'{it:.1f}' for it in fixed_ms)}", True),
+        steady("a trial, in fixed jobs", in_jobs),
         (f"peak memory {result.peak_mb:.0f} MB", result.peak_mb < 500),
         (f"left behind: {sorted(left) or 'nothing'}", not left),
         tracked(folder, records),
