@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 
 from holdfire.core.owner import is_suspended
@@ -26,6 +25,8 @@ Tell = Callable[[str], None]
 
 _PREFIX = "holdfire"
 _LOOK_SECONDS = 0.25
+_LOOKING_SHARE = 0.01
+"""Of a core, for each that waits."""
 _BUSY_PERCENT = 85
 """From here to 100, the room for trials shrinks to one for each core."""
 _INOTIFY_A_TRIAL, _INOTIFY_FOR_THE_REST = 8, 32
@@ -57,12 +58,13 @@ class Admission:
     """Lets one run's trials onto the machine, and notes once each thing that they wait for."""
 
     def __init__(self, run_id: str, jobs: int, stop: Stop, note: Tell) -> None:
-        self._run_id, self._jobs, self._stop = run_id, jobs, stop
-        self._note = cache(note)
+        self._run_id, self._jobs, self._stop, self._note = run_id, jobs, stop, note
+        self._first_to_wait: dict[str, object] = {}
 
     def of(self, trial: Trial, tell: Tell = lambda _: None) -> AbstractContextManager[None]:
         def waiting(what: str) -> None:
-            self._note(f"Trials are {what}.")
+            if self._first_to_wait.setdefault(what, mark := object()) is mark:
+                self._note(f"Trials are {what}.")
             tell(what)
 
         own, agent = trial.scenario.needs_own_node, trial.agent
@@ -126,11 +128,14 @@ def _runs(tickets: Sequence[Ticket], mine: Ticket) -> str:
 
 
 def _wait(waits_for: Callable[[], str | None], stop: Stop, tell: Tell) -> None:
-    told = None
+    told, began = None, time.thread_time()
     while what := waits_for():
+        # A look reads all of /proc. On a slow machine, those who wait would take the time of those they wait for.
+        pause = max(_LOOK_SECONDS, (time.thread_time() - began) / _LOOKING_SHARE)
         if what != told:
             tell(f"waiting for {(told := what)}")
-        stop.pause(_LOOK_SECONDS)
+        stop.pause(pause)
+        began = time.thread_time()
 
 
 @contextmanager

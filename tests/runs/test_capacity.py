@@ -1,5 +1,6 @@
 """Runs on one machine share it. The tickets are real, under a name of the test's own."""
 
+import itertools
 import os
 import secrets
 import signal
@@ -9,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -98,6 +100,13 @@ def test_a_wait_can_be_interrupted_and_leaves_no_ticket():
         with pytest.raises(StoppedError), room_for_a_trial("mine", TRIAL, stop, lambda _: stop.request()):
             pytest.fail("it did not wait")
         assert [it.run for it in capacity._tickets()] == ["theirs"]
+
+
+def test_waiting_takes_a_hundredth_of_a_core_however_slow_a_look_is(monkeypatch):
+    pauses, clock, waits = [], itertools.count(step=0.5), iter(["room", "room", None])
+    monkeypatch.setattr(capacity, "time", SimpleNamespace(thread_time=clock.__next__))
+    capacity._wait(waits.__next__, SimpleNamespace(pause=pauses.append), lambda _: None)
+    assert pauses == [50, 50]
 
 
 def test_no_more_go_at_once_than_fit_and_all_get_their_turn(monkeypatch):
