@@ -27,6 +27,7 @@ FIELD_MANAGER = "deploy"
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _PAUSES = (1, 2, 4)
 _OF_STORAGE = re.compile(r"etcd|rpc error|deadline|timed out")
+_OF_ADMISSION = re.compile(r"resource quota evaluation timed out")
 _ADD_ITS_DEFINITION = "add its CustomResourceDefinition to the workload, or leave it out"
 
 
@@ -101,6 +102,12 @@ class _ServerError(InfrastructureError):
     """The API server answered 500, which it does for some bad objects too."""
 
 
+def _is_asked_again(method: str, status: int, content: bytes) -> bool:
+    """A write that timed out may have been made, unless it never got past admission."""
+    late = _OF_STORAGE if method == "GET" else _OF_ADMISSION
+    return status == 429 or (status in (500, 504) and bool(late.search(_message(content))))
+
+
 class Kube:
     """A client of one cluster's API, as one identity. It takes and returns objects as dictionaries."""
 
@@ -123,7 +130,7 @@ class Kube:
             self._client.rest_client.pool_manager.clear()  # Open connections carry the old certificate.
             status, content = self._exchange(method, url, headers, body)
         for pause in _PAUSES:
-            if status == 429 or (method == "GET" and status in (500, 504) and _OF_STORAGE.search(_message(content))):
+            if _is_asked_again(method, status, content):
                 time.sleep(pause)
                 status, content = self._exchange(method, url, headers, body)
         if status >= 300:

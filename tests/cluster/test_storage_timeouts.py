@@ -10,6 +10,7 @@ from holdfire.core.errors import InfrastructureError
 
 LATE = 500, json.dumps({"message": "etcdserver: request timed out"}).encode()
 BROKEN = 500, json.dumps({"message": "no such file"}).encode()
+NOT_ADMITTED = 500, json.dumps({"message": "Internal error occurred: resource quota evaluation timed out"}).encode()
 FINE = 200, b"{}"
 
 
@@ -21,6 +22,10 @@ def sent(monkeypatch, method, replies):
 
 def test_a_read_is_asked_again(monkeypatch):
     assert sent(monkeypatch, "GET", [LATE, LATE, FINE]) == b"{}"
+
+
+def test_so_is_a_write_that_timed_out_before_it_could_be_made(monkeypatch):
+    assert sent(monkeypatch, "POST", [NOT_ADMITTED, FINE]) == b"{}"
 
 
 @pytest.mark.parametrize(("method", "replies"), [("POST", [LATE]), ("GET", [BROKEN]), ("GET", [LATE] * 4)])
