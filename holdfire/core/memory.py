@@ -9,7 +9,8 @@ _ALLOCATIONS = 50_000
 
 def collect_garbage_seldom() -> None:
     """Importing Prefect makes a million objects that never die, and by default they are scanned again and again."""
-    gc.set_threshold(_ALLOCATIONS)
+    # A finished trial is a cycle of many megabytes. It has aged by then, so the old generations keep pace.
+    gc.set_threshold(_ALLOCATIONS, 1, 1)
 
 
 @contextmanager
