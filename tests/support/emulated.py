@@ -48,8 +48,8 @@ load root/var/lib/docker /given/*.tar
 load root/var/lib/docker/volumes/holdfire/_data/docker /given/images.tar
 cp -r /var/lib/holdfire/cache root/var/lib/docker/volumes/holdfire/_data
 mkfs.ext4 -q -d root disk.img 24G
-qemu-system-x86_64 -accel tcg,thread=multi -cpu max -smp 2 -m 10G -nic none -display none -no-reboot \
-  -serial file:/given/console -kernel /boot/vmlinuz-* -initrd /boot/initrd.img-* \
+qemu-system-x86_64 -accel tcg,thread=multi -cpu max,la57=off -smp 2 -m 10G -nic none -display none \
+  -no-reboot -serial file:/given/console -kernel /boot/vmlinuz-* -initrd /boot/initrd.img-* \
   -append 'root=/dev/vda rw console=ttyS0 quiet' -drive file=disk.img,format=raw,if=virtio,cache=unsafe
 """
 

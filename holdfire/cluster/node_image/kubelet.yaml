@@ -16,6 +16,9 @@ containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 cgroupDriver: cgroupfs
 cgroupsPerQOS: false
 enforceNodeAllocatable: []
+# As under cgroup v1, so that a fault is the same on every host. When a whole container is killed at once, containerd
+# also often misses why, and reports Error for OOMKilled.
+singleProcessOOMKill: true
 failSwapOn: false
 makeIPTablesUtilChains: false
 oomScoreAdj: 0
