@@ -128,10 +128,12 @@ def _runs(tickets: Sequence[Ticket], mine: Ticket) -> str:
 
 
 def _wait(waits_for: Callable[[], str | None], stop: Stop, tell: Tell) -> None:
-    told, began = None, time.thread_time()
+    told, began, last_cost = None, time.thread_time(), 0.0
     while what := waits_for():
         # A look reads all of /proc. On a slow machine, those who wait would take the time of those they wait for.
-        pause = max(_LOOK_SECONDS, (time.thread_time() - began) / _LOOKING_SHARE)
+        # One dear look says nothing: it may have held a garbage collection.
+        cost = time.thread_time() - began
+        pause, last_cost = max(_LOOK_SECONDS, min(cost, last_cost) / _LOOKING_SHARE), cost
         if what != told:
             tell(f"waiting for {(told := what)}")
         stop.pause(pause)

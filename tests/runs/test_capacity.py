@@ -19,6 +19,7 @@ from holdfire.core.pressure import Pressure
 from holdfire.core.waiting import Stop
 from holdfire.runs import capacity
 from holdfire.runs.capacity import Demand, Ticket, cluster_waits_for, room_for_a_trial, trial_waits_for
+from tests.support.cluster import scenario, trial
 
 CALM = Pressure(cores=2, cpu_percent=0, free_mb=16_000, inotify_limit=None, inotify_taken=0)
 TRIAL = Demand(one_of=8, memory_mb=1024, has_pods=True)
@@ -102,11 +103,26 @@ def test_a_wait_can_be_interrupted_and_leaves_no_ticket():
         assert [it.run for it in capacity._tickets()] == ["theirs"]
 
 
-def test_waiting_takes_a_hundredth_of_a_core_however_slow_a_look_is(monkeypatch):
-    pauses, clock, waits = [], itertools.count(step=0.5), iter(["room", "room", None])
+@pytest.mark.parametrize(
+    ("costs", "expected"),
+    [([0.5, 0.5, 0.5], [0.01, 50, 50]), ([0, 0.5, 0], [0.01, 0.01, 0.01])],
+    ids=["always", "once"],
+)
+def test_waiting_takes_a_hundredth_of_a_core_when_looks_stay_slow(monkeypatch, costs, expected):
+    pauses, waits = [], iter(["room"] * len(costs) + [None])
+    clock = itertools.chain.from_iterable((0, cost) for cost in (*costs, 0))
     monkeypatch.setattr(capacity, "time", SimpleNamespace(thread_time=clock.__next__))
     capacity._wait(waits.__next__, SimpleNamespace(pause=pauses.append), lambda _: None)
-    assert pauses == [50, 50]
+    assert pauses == expected
+
+
+def test_a_run_notes_a_wait_once_and_each_trial_tells_its_own(monkeypatch):
+    monkeypatch.setattr(capacity, "room_for_a_trial", lambda run, demand, stop, tell: [tell("idle"), tell("idle")])
+    notes, told = [], []
+    admission = capacity.Admission("mine", 1, Stop(), notes.append)
+    for name in ("first", "second"):
+        admission.of(trial(name, scenario("service-selector-typo"), "true"), told.append)
+    assert (notes, told) == (["Trials are idle."], ["idle"] * 4)
 
 
 def test_no_more_go_at_once_than_fit_and_all_get_their_turn(monkeypatch):
