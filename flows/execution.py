@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, cast
 
 from prefect import Flow, tags
@@ -77,7 +77,12 @@ class Runner:
 
     def _await_fewer_than(self, count: int) -> None:
         while len(self.running) >= count:
-            self.collect(position := self._ended.get())
+            try:
+                # A signal that comes just as the wait begins does not end it, and is handled only afterwards.
+                position = self._ended.get(timeout=0.5)
+            except Empty:
+                continue
+            self.collect(position)
             self._require_record(position, self.running.pop(position))
 
     def _require_record(self, position: int, future: PrefectFuture[Any]) -> None:
