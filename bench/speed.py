@@ -125,5 +125,5 @@ def main(inspect: str | None, times: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--inspect", help="Inspect AI's program. It needs Docker 24.0.6 or newer, and Compose.")
-    parser.add_argument("--times", type=int, default=3, help="How many rounds. Each takes about 8 minutes.")
+    parser.add_argument("--times", type=int, default=3, help="How many rounds. Each takes about 9 minutes.")
     main(**vars(parser.parse_args()))
